@@ -1,0 +1,53 @@
+ENV ?= lab
+LAB_PACKAGES = curl debian-archive-keyring iproute2 krb5-user maven mmdebstrap mount openssh-client systemd-container
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: up down test test-long test-release lint unit bench locks lab-packages
+
+up: .venv lab-packages ## Boot, deploy and verify the lab
+	@dmsctl apply -e $(ENV) --verify
+
+down: .venv ## Remove the lab and its data
+	@dmsctl destroy -e $(ENV) --yes
+
+test: lint unit lab-packages ## Lint, unit tests and one small lab
+	pytest tests/scenarios/test_small.py
+
+test-long: .venv lab-packages ## Faults, the static provider and the Molecule scenarios
+	pytest tests/scenarios/long
+
+test-release: .venv lab-packages ## A 10 GiB upload, Debian 13, and the built wheel
+	pytest tests/scenarios/release
+
+lint: .venv
+	ruff check
+	ruff format --check
+	mypy
+	ansible-lint
+
+unit: .venv
+	pytest tests/unit
+
+bench: .venv lab-packages ## Measure against the peers, side by side
+	python -m benchmarks
+
+locks: .venv lab-packages ## Resolve the shipped lock files again
+	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header --no-annotate \
+		--group dev pyproject.toml -o requirements.lock
+	python -m dmsctl.artifacts
+
+lab-packages:
+	@scripts/install-system-packages $(LAB_PACKAGES)
+
+.tools/bin/uv:
+	@python3 -c 'import ensurepip' 2>/dev/null || scripts/install-system-packages ca-certificates python3-venv
+	python3 -m venv .tools
+	.tools/bin/pip install -q "$$(grep -o '^uv==[^ ]*' requirements.lock)"
+
+.venv: .venv/installed
+.venv/installed: pyproject.toml requirements.lock | .tools/bin/uv
+	.tools/bin/uv venv -q --allow-existing --python '>=3.11' .venv
+	.tools/bin/uv pip sync -q --python .venv --compile-bytecode --require-hashes requirements.lock
+	.tools/bin/uv pip install -q --python .venv --no-deps --editable .
+	@touch $@

@@ -1,0 +1,1 @@
+"""Builds and runs a research data platform from one file."""

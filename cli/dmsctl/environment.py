@@ -1,0 +1,72 @@
+"""An environment: a folder with platform.yml, its ID, its secrets and its lock files."""
+
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from dmsctl.atomic import write_atomically
+from dmsctl.errors import BadInput
+from dmsctl.model.load import load
+from dmsctl.model.problems import suggest
+from dmsctl.model.schema import Platform
+from dmsctl.model.topology import Topology
+
+FILE_NAME = "platform.yml"
+INVENTORIES = Path("inventories")
+
+
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def file(self) -> Path:
+        return self.folder / FILE_NAME
+
+    @property
+    def handle(self) -> str:
+        """What to type after -e."""
+        return self.name if self.folder == INVENTORIES / self.name else str(self.folder)
+
+    @cached_property
+    def topology(self) -> Topology:
+        return load(self.file)
+
+    @property
+    def platform(self) -> Platform:
+        return self.topology.platform
+
+    @property
+    def id_file(self) -> Path:
+        return self.folder / "environment.id"
+
+    @property
+    def id(self) -> str | None:
+        """The mark on all that this environment made. The first `apply` draws it."""
+        return self.id_file.read_text(encoding="utf-8-sig").strip() if self.id_file.exists() else None
+
+    def ensure_id(self) -> str:
+        if not (known := self.id):
+            write_atomically(self.id_file, f"{(known := uuid.uuid4().hex)}\n".encode())
+        return known
+
+
+def find_environment(name_or_path: str | None) -> Environment:
+    known = sorted(file.parent.name for file in INVENTORIES.glob(f"*/{FILE_NAME}"))
+    advice = suggest(name_or_path or "", known) if known else "Make one with: dmsctl init NAME"
+    if not name_or_path:
+        if len(known) != 1:
+            raise BadInput(f"Name an environment with -e.\n  {advice}")
+        name_or_path = known[0]
+    path = Path(name_or_path)
+    places = [path] if "/" in name_or_path or name_or_path in (".", "..") else [INVENTORIES / path, path]
+    for place in places:
+        folder = place.parent if place.name == FILE_NAME else place
+        if (folder / FILE_NAME).is_file():
+            return Environment(folder)
+    raise BadInput(f"There is no {FILE_NAME} in {' or '.join(map(str, places))}.\n  {advice}")

@@ -1,0 +1,1 @@
+"""The environment file: reading it, checking it, and expanding its hosts."""

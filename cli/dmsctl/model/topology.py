@@ -1,0 +1,73 @@
+"""What follows from a valid file: its hosts one by one, and the defaults that depend on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dmsctl.model.schema import HostEntry, Platform
+from dmsctl.model.values import GB
+from dmsctl.services import SERVICES, parts_of
+
+LAB_MEMORY = 2 * GB  # a lab host reports the whole machine's memory
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    fqdn: str
+    key: str
+    """Its entry in the file, which several hosts share when it has a count."""
+    entry: HostEntry
+    parts: list[str]
+    memory: int | None
+
+    @property
+    def serves_web(self) -> bool:
+        return any(SERVICES[name].public_ports for name in self.entry.services)
+
+
+def names_of(key: str, entry: HostEntry) -> list[str]:
+    return [key] if entry.count is None else [f"{key}-{number}" for number in range(1, entry.count + 1)]
+
+
+@dataclass(frozen=True)
+class Topology:
+    platform: Platform
+
+    @cached_property
+    def services(self) -> set[str]:
+        return {service for entry in self.platform.hosts.values() for service in entry.services}
+
+    @cached_property
+    def hosts(self) -> dict[str, Host]:
+        memory = LAB_MEMORY if self.platform.provider == "lab" else None
+        return {
+            name: Host(
+                name=name,
+                fqdn=f"{name}.{self.platform.domain}",
+                key=key,
+                entry=entry,
+                parts=parts_of(entry.services, self.services),
+                memory=entry.memory or memory,
+            )
+            for key, entry in self.platform.hosts.items()
+            for name in names_of(key, entry)
+        }
+
+    def running(self, part: str) -> list[Host]:
+        return [host for host in self.hosts.values() if part in host.parts]
+
+    @property
+    def realm(self) -> str:
+        return self.platform.kerberos.realm or self.platform.domain.upper()
+
+    @property
+    def replication(self) -> int:
+        return self.platform.hdfs.replication or min(3, len(self.running("datanode")))
+
+    @property
+    def ckan_hostname(self) -> str:
+        return self.platform.ckan.hostname or self.running("ckan")[0].fqdn
+
+    @property
+    def ckan_admin_email(self) -> str:
+        return self.platform.ckan.admin_email or f"admin@{self.ckan_hostname}"

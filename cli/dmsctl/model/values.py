@@ -1,0 +1,140 @@
+"""The kinds of value in an environment file, each parsed from the text that was typed."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from dmsctl.model.problems import Refused, nearest, suggest
+
+MB, GB = 1 << 20, 1 << 30
+
+_UNITS = {"": 1, "k": 1 << 10, "m": MB, "g": GB, "t": 1 << 40, "p": 1 << 50}
+_SIZE = re.compile(r"(?P<number>[0-9]{1,20}(?:\.[0-9]{1,20})?)\s*(?:(?P<unit>[kmgtp])(?:i?b)?|b|bytes)", re.I)
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
+
+
+def parse_text(value: Any) -> str:
+    if value is None:
+        raise Refused("has no value", "Give it one, or take the key out. Text that starts with # needs quotes.")
+    if not isinstance(value, str):
+        raise Refused("must be one value", "Put quotes around text that starts with a bracket or a brace.")
+    if control := _CONTROL.search(value):
+        raise Refused(f"holds the control character U+{ord(control[0]):04X}", "Take it out.")
+    return value
+
+
+def parse_size(value: Any) -> int:
+    text = parse_text(value).strip()
+    if not (match := _SIZE.fullmatch(text)):
+        raise Refused(f"is {text!r}, which is not a size", "Write a number and a unit, such as 500 MB or 1.5 TB.")
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", match["number"]):
+        advice = "Leave out a thousands separator, or give two decimals or four."
+        raise Refused(f"is {text!r}, where the point may separate thousands or decimals", advice)
+    return int(Decimal(match["number"]) * _UNITS[(match["unit"] or "").lower()])
+
+
+def format_size(size: int) -> str:
+    unit, factor = next((u, f) for u, f in reversed(_UNITS.items()) if size >= f or f == 1)
+    return f"{round(size / factor, 2):g} {unit.upper()}B"
+
+
+def size_between(least: int, most: int) -> BeforeValidator:
+    def parse(value: Any) -> int:
+        if not least <= (size := parse_size(value)) <= most:
+            raise Refused(f"is {value}", f"Give a size from {format_size(least)} to {format_size(most)}.")
+        if size % MB:  # CKAN, nginx and the JVM all count whole MB
+            whole = size // MB
+            raise Refused(f"is {value}, which is not a whole number of MB", f"Write {whole} MB or {whole + 1} MB.")
+        return size
+
+    return BeforeValidator(parse)
+
+
+def number_between(least: int, most: int) -> BeforeValidator:
+    def parse(value: Any) -> int:
+        text = parse_text(value).strip()
+        if not re.fullmatch("0|[1-9][0-9]{0,8}", text) or not least <= int(text) <= most:
+            raise Refused(f"is {text!r}", f"Give a whole number from {least} to {most}.")
+        return int(text)
+
+    return BeforeValidator(parse)
+
+
+def _parse_flag(value: Any) -> bool:
+    word = parse_text(value).strip().lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise Refused(f"is {value!r}", "Write true or false.")
+    return word in ("true", "yes", "on")
+
+
+def one_of(choices: Iterable[str], what: str) -> BeforeValidator:
+    def parse(value: Any) -> str:
+        if (word := parse_text(value)) not in choices:
+            raise Refused(f"has the unknown {what} {word!r}", suggest(word, choices), nearest(word, choices))
+        return word
+
+    return BeforeValidator(parse)
+
+
+def matching(pattern: str, what: str, advice: str) -> BeforeValidator:
+    def parse(value: Any) -> str:
+        if not re.fullmatch(pattern, text := parse_text(value)):
+            raise Refused(f"has {text!r}, which is not {what}", advice)
+        return text
+
+    return BeforeValidator(parse)
+
+
+def parsed_by(parser: Callable[[str], object], what: str, advice: str) -> BeforeValidator:
+    def parse(value: Any) -> str:
+        text = parse_text(value)
+        try:
+            return str(parser(text))
+        except ValueError:
+            raise Refused(f"has {text!r}, which is not {what}", advice) from None
+
+    return BeforeValidator(parse)
+
+
+def _one_line(text: str) -> str:
+    if "\n" in text.rstrip("\n"):
+        raise Refused("has several lines", "Write it on one line.")
+    return text.rstrip("\n")
+
+
+def _as_list(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+Listed = BeforeValidator(_as_list)
+"""One value stands for a list of one."""
+
+Text = Annotated[str, BeforeValidator(parse_text)]
+Line = Annotated[Text, AfterValidator(_one_line)]
+Flag = Annotated[bool, BeforeValidator(_parse_flag)]
+Port = Annotated[int, number_between(1, 65535)]
+HostName = Annotated[
+    str,
+    matching(
+        r"(?!(?:all|localhost|ungrouped)$)[a-z](?:[a-z0-9-]{0,48}[a-z0-9])?",
+        "usable as a host name",
+        "Use up to 50 lower-case letters, digits and hyphens, starting with a letter; not all or localhost.",
+    ),
+]
+DomainName = Annotated[
+    str,
+    matching(
+        rf"(?=.{{1,190}}$)(?!(?:.*\.)?(?:localhost|[0-9]+)$){_LABEL}(?:\.{_LABEL})*",
+        "usable as a domain name",
+        "Write it like dms.example.org: lower case, with no https:// and not under localhost.",
+    ),
+]
+Address = Annotated[str, parsed_by(ipaddress.IPv4Address, "an IPv4 address", "Write it like 192.0.2.10.")]
+Network = Annotated[str, parsed_by(ipaddress.ip_network, "a network", "Write it like 192.0.2.0/24.")]
+Version = Annotated[str, matching(r"[0-9]+(\.[0-9]+){1,3}", "a version", "Write it like 3.4.3.")]
+SECRET_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*"

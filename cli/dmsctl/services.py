@@ -1,0 +1,188 @@
+"""The table of services. Validation, firewall, secrets, packages, health and prune all read it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+DATA_ROOT = "/srv/dms"
+RELEASE_ROOT = "/opt/dms"
+STAGES = ("identity", "storage", "applications", "clusters")
+
+Probe = Mapping[str, str]
+"""How to ask a unit whether it works: a `kind` from module_utils/probes.py, and its arguments."""
+
+
+@dataclass(frozen=True)
+class Service:
+    role: str
+    tasks: str = "main"
+    stage: str = "applications"
+    """The play of site.yml that runs it. Hosts go through a stage at the same time."""
+    single: bool = False
+    """At most one host runs it."""
+    needs: tuple[str, ...] = ()
+    """Services that some host must run."""
+    behind: tuple[str, ...] = ()
+    """Parts that it brings to its host, and that start before it."""
+    in_front: tuple[str, ...] = ()
+    """Parts that it brings to its host, and that start after it."""
+    everywhere: tuple[str, ...] = ()
+    """Parts that it brings to every host."""
+    ports: tuple[str, ...] = ()
+    """Open to the platform's own hosts and to its admins."""
+    public_ports: tuple[str, ...] = ()
+    """Open to everybody, on a `public` host."""
+    url: str | None = None
+    units: Mapping[str, Probe] = field(default_factory=dict)
+    packages: tuple[str, ...] = ()
+    releases: tuple[str, ...] = ()
+    principals: tuple[str, ...] = ()
+    """Kerberos services; each host gets NAME/HOST."""
+    passwords: tuple[str, ...] = ()
+    memory_share: float = 0
+    data: str | None = None
+    """What is lost with its folder on the volume."""
+
+
+def _hdfs_daemon(
+    tasks: str, port: int, *, stage: str = "applications", ports: tuple[str, ...] = (), **row: object
+) -> Service:
+    url = f"https://{{fqdn}}:{port}"
+    return Service(
+        role="hdfs",
+        tasks=tasks,
+        stage=stage,
+        behind=("hdfs-server",),
+        ports=(f"{port}/tcp", *ports),
+        url=url,
+        units={f"hdfs-{tasks.replace('_', '-')}": {"kind": tasks, "url": url, "principal": "hdfs/{fqdn}"}},
+        **row,  # type: ignore[arg-type]
+    )
+
+
+SERVICES: Mapping[str, Service] = {
+    "kerberos": Service(
+        role="kerberos",
+        tasks="kdc",
+        stage="identity",
+        single=True,
+        everywhere=("kerberos-client",),
+        ports=("88/tcp", "88/udp", "464/tcp", "464/udp"),
+        units={
+            "krb5-kdc": {
+                "kind": "kinit",
+                "principal": "health/{fqdn}",
+                "keytab": "/etc/krb5kdc/health.keytab",
+            },
+            "krb5-admin-server": {"kind": "tcp", "host": "{fqdn}", "port": "464"},
+        },
+        packages=("krb5-kdc", "krb5-admin-server"),
+        principals=("health",),
+        passwords=("kerberos/service-seed", "kerberos/admin-password", "kerberos/verify-password"),
+        data="every Kerberos principal and password",
+    ),
+    "namenode": _hdfs_daemon(
+        "namenode",
+        9871,
+        stage="storage",
+        single=True,
+        needs=("kerberos", "datanode"),
+        in_front=("hdfs-cluster",),
+        everywhere=("hdfs-client",),
+        ports=("8020/tcp",),
+        memory_share=0.5,
+        data="the names of all files in HDFS",
+    ),
+    "secondary-namenode": _hdfs_daemon(
+        "secondary_namenode",
+        9869,
+        single=True,
+        needs=("namenode",),
+        memory_share=0.5,
+        data="the HDFS checkpoints",
+    ),
+    "datanode": _hdfs_daemon(
+        "datanode",
+        9865,
+        needs=("namenode",),
+        ports=("9866/tcp", "9867/tcp"),
+        memory_share=0.25,
+        data="this host's HDFS blocks",
+    ),
+    "ckan": Service(
+        role="ckan",
+        single=True,
+        behind=("postgresql", "redis", "solr"),
+        in_front=("nginx",),
+        public_ports=("80/tcp", "443/tcp"),
+        url="{site}",
+        units={
+            "ckan-web": {"kind": "ckan", "socket": "/run/ckan/http.sock"},
+            "ckan-worker": {"kind": "ckan_worker", "socket": "/run/redis/redis.sock"},
+        },
+        releases=("ckan",),
+        passwords=("ckan/admin-password", "ckan/secret-key", "ckan/token-secret"),
+        data="every file uploaded to CKAN",
+    ),
+}
+"""What an operator can list under a host's `services`."""
+
+PARTS: Mapping[str, Service] = {
+    "host": Service(
+        role="host",
+        stage="host",
+        units={
+            "dms-firewall": {"kind": "firewall"},
+            "dms-names": {"kind": "names", "name": "{fqdn}", "address": "{address}"},
+        },
+        packages=("ca-certificates", "chrony", "curl", "nftables", "xfsprogs", "zstd"),
+    ),
+    "kerberos-client": Service(role="kerberos", tasks="client", stage="identity", packages=("krb5-user",)),
+    "hdfs-client": Service(role="hdfs", tasks="client", stage="storage", releases=("java", "hadoop")),
+    "hdfs-server": Service(
+        role="hdfs",
+        tasks="server",
+        stage="storage",
+        principals=("hdfs", "HTTP"),
+        passwords=("hdfs/cookie-secret",),
+    ),
+    "hdfs-cluster": Service(role="hdfs", tasks="cluster", stage="clusters"),
+    "postgresql": Service(
+        role="postgresql",
+        units={"postgresql": {"kind": "postgresql"}},
+        packages=("postgresql",),
+        memory_share=0.15,
+        data="CKAN's datasets, accounts and DataStore tables",
+    ),
+    "redis": Service(
+        role="redis",
+        units={"redis-server": {"kind": "redis", "socket": "/run/redis/redis.sock"}},
+        packages=("redis-server",),
+        data="CKAN's queued jobs",
+    ),
+    "solr": Service(
+        role="solr",
+        units={"solr": {"kind": "solr", "url": "http://127.0.0.1:8983/solr/ckan", "login": "/etc/solr/curl.conf"}},
+        releases=("java", "solr"),
+        passwords=("solr/password",),
+        memory_share=0.25,
+        data="CKAN's search index",
+    ),
+    "nginx": Service(
+        role="nginx",
+        units={"nginx": {"kind": "http", "url": "https://{fqdn}/_dms/alive"}},
+        packages=("nginx",),
+    ),
+}
+"""What services bring with them."""
+
+TABLE: Mapping[str, Service] = {**SERVICES, **PARTS}
+
+
+def parts_of(own: Iterable[str], platform: Iterable[str]) -> list[str]:
+    """Return all that a host runs, in start order, from its own services and the whole platform's."""
+    own, platform = set(own), set(platform)
+    parts = ["host", *(part for name, row in SERVICES.items() if name in platform for part in row.everywhere)]
+    for name, row in SERVICES.items():
+        if name in own:
+            parts += [*row.behind, name, *row.in_front]
+    return list(dict.fromkeys(parts))
