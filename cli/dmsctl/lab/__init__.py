@@ -1,0 +1,1 @@
+"""The lab: systemd-nspawn hosts on this machine, in a network with no route out."""

@@ -1,0 +1,22 @@
+"""SSH's ProxyCommand for a lab: hands ssh a connection that the supervisor made inside the lab."""
+
+import json
+import socket
+import sys
+
+
+def main(control_socket: str, address: str, port: str) -> None:
+    with socket.socket(socket.AF_UNIX) as control:
+        try:
+            control.connect(control_socket)
+        except OSError:
+            sys.exit("The lab is not running; dmsctl apply starts it.")
+        control.sendall(json.dumps({"verb": "dial", "address": address, "port": int(port)}).encode() + b"\n")
+        connections = socket.recv_fds(control, 1, 1)[1]
+    if not connections:
+        sys.exit("The lab host does not answer; dmsctl apply starts it.")
+    socket.send_fds(socket.socket(fileno=1), [b"\0"], connections)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,109 @@
+"""The lab's network: a bridge in a namespace of its own, and the sockets that reach into it."""
+
+import os
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from dmsctl.lab.state import CONTROLLER_ADDRESS, NETWORK
+from dmsctl.namespaces import enter_network
+from dmsctl.process import run
+
+NAMESPACES = Path("/run/netns")
+HUB = "lab"
+_PREFIX = NETWORK.partition("/")[2]
+
+
+class Network:
+    def __init__(self) -> None:
+        NAMESPACES.mkdir(exist_ok=True)
+        run("mount", "-t", "tmpfs", "netns", NAMESPACES)  # so that the machine's own list stays as it is
+        _add_namespace(HUB)
+        run("ip", "-n", HUB, "link", "add", "bridge0", "address", "02:00:00:00:00:01", "type", "bridge")
+        _configure(HUB, "bridge0", CONTROLLER_ADDRESS)
+        # A socket belongs to the namespace of the thread that made it.
+        self._inside = ThreadPoolExecutor(1, initializer=enter_network, initargs=(NAMESPACES / HUB,))
+
+    def plug(self, address: str) -> Path:
+        """Give a host a new network stack, as a boot does."""
+        self.unplug(address)
+        _add_namespace(address)
+        mac = "02:00:" + socket.inet_aton(address).hex(":")
+        peer = ("peer", "name", "eth0", "address", mac, "netns", address)
+        run("ip", "-n", HUB, "link", "add", address, "up", "master", "bridge0", "type", "veth", *peer)
+        _configure(address, "eth0", address)
+        return NAMESPACES / address
+
+    def unplug(self, address: str) -> None:
+        if (NAMESPACES / address).exists():
+            run("ip", "-n", HUB, "link", "delete", address)
+            run("ip", "netns", "delete", address)
+
+    def connect(self, address: str, port: int) -> socket.socket:
+        connection = self._inside.submit(socket.socket).result()
+        try:
+            connection.settimeout(5)
+            connection.connect((address, port))
+        except OSError:
+            connection.close()
+            raise
+        connection.settimeout(None)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        return connection
+
+    def listen(self, address: str, port: int) -> socket.socket:
+        return self._inside.submit(socket.create_server, (address, port)).result()
+
+    def forward(self, port: int, address: str) -> list[socket.socket]:
+        """Lead a loopback port to a host's HTTPS, on this machine and under `dmsctl exec`."""
+
+        def relay(client: socket.socket) -> None:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            with self.connect(address, 443) as server:
+                answers = threading.Thread(target=_pump, args=(server, client), daemon=True)
+                answers.start()
+                _pump(client, server)
+                answers.join()
+
+        listeners = [socket.create_server(("127.0.0.1", port)), self.listen("127.0.0.1", port)]
+        for listener in listeners:
+            serve_in_background(listener, relay)
+        return listeners
+
+
+def serve_in_background(listener: socket.socket, handle: Callable[[socket.socket], None]) -> None:
+    def converse(connection: socket.socket) -> None:
+        with connection, suppress(OSError):  # either side may hang up
+            handle(connection)
+
+    def accept() -> None:
+        with listener, suppress(OSError):  # shutting the listener down ends the loop
+            while True:
+                threading.Thread(target=converse, args=(listener.accept()[0],), daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+
+
+def _pump(source: socket.socket, target: socket.socket) -> None:
+    outlet, inlet = os.pipe()
+    with suppress(OSError):
+        while pending := os.splice(source.fileno(), inlet, 1 << 16):
+            while pending:
+                pending -= os.splice(outlet, target.fileno(), pending)
+    os.close(outlet)
+    os.close(inlet)
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_WR)
+
+
+def _add_namespace(name: str) -> None:
+    run("ip", "netns", "add", name)
+    run("ip", "-n", name, "link", "set", "lo", "up")
+
+
+def _configure(namespace: str, link: str, address: str) -> None:
+    run("ip", "-n", namespace, "address", "add", f"{address}/{_PREFIX}", "dev", link)
+    run("ip", "-n", namespace, "link", "set", link, "up")
