@@ -1,0 +1,1 @@
+"""Software that does not come from apt: resolved into lock files, and built into releases."""

@@ -1,0 +1,12 @@
+"""Resolve the shipped lock files again, for the default versions."""
+
+from pathlib import Path
+
+from dmsctl.artifacts.cache import SHIPPED_LOCKS, Release
+from dmsctl.artifacts.catalog import recipes
+from dmsctl.model.schema import Platform
+
+for lock in SHIPPED_LOCKS.glob("*.json"):
+    lock.unlink()
+for recipe in recipes(Platform.model_construct(domain="", hosts={}), Path()).values():
+    Release(recipe, SHIPPED_LOCKS).pin()

@@ -1,0 +1,50 @@
+"""A file or mirror of the operator's own, in place of a component's default source."""
+
+import shutil
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dmsctl.artifacts.recipe import Lock, Recipe, sha256_of
+from dmsctl.errors import Failure
+from dmsctl.model.schema import Archive
+from dmsctl.process import run
+
+
+def download(archive: Archive, folder: Path, scratch: Path) -> Path:
+    url = archive.url if urlsplit(archive.url).scheme else (folder / archive.url).resolve().as_uri()
+    file = scratch / (Path(urlsplit(url).path).name or "archive")
+    try:
+        with urllib.request.urlopen(url, timeout=120) as source, file.open("wb") as target:
+            shutil.copyfileobj(source, target)
+    except OSError as error:
+        raise Failure(f"{archive.url} cannot be fetched: {error}") from None
+    if (actual := sha256_of(file)) != archive.sha256.lower():
+        raise Failure(f"{archive.url} has the SHA-256 digest {actual}, not {archive.sha256}.")
+    return file
+
+
+@dataclass
+class FromArchive(Recipe):
+    name: str
+    version: str
+    archive: Archive
+    folder: Path
+    landmark: str
+    """A path that the unpacked archive must have."""
+
+    def request(self) -> str:
+        return self.archive.sha256.lower()
+
+    def resolve(self, scratch: Path, shipped: Lock) -> Lock:
+        return {"sha256": self.request()}
+
+    def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
+        (unpacked := scratch / "unpacked").mkdir()
+        file = download(self.archive, self.folder, scratch)
+        run("tar", "--extract", "--no-same-owner", "--file", file, "--directory", unpacked)
+        for root in (unpacked, *unpacked.iterdir()):
+            if (root / self.landmark).exists():
+                return root
+        raise Failure(f"{self.archive.url} is not a {self.name} release: it has no {self.landmark}.")

@@ -1,0 +1,65 @@
+"""Files from Maven Central, through mvn and its mirror settings."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+from dmsctl.artifacts.recipe import sha256_of
+from dmsctl.errors import Failure
+from dmsctl.process import run
+
+_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
+_FIELDS = ("groupId", "artifactId", "version", "classifier")
+
+
+def resolve(roots: Iterable[str], scratch: Path) -> dict[str, str]:
+    """Return the hash of each jar that `roots` need at run time, by GROUP:ARTIFACT:VERSION[:CLASSIFIER]."""
+    project = _project()
+    _add_all(SubElement(project, "dependencies"), "dependency", roots)
+    _mvn(project, scratch, "list", "-DincludeScope=runtime", "-DoutputFile=resolved")
+    names = []
+    for line in (scratch / "resolved").read_text().splitlines():
+        if ":jar:" in line:
+            group, artifact, _, *classifier, version, _ = line.split()[0].split(":")
+            names.append(":".join((group, artifact, version, *classifier)))
+    return {name: sha256_of(jar) for name, jar in _download(sorted(names), scratch).items()}
+
+
+def fetch(locked: Mapping[str, str], scratch: Path) -> dict[str, Path]:
+    jars = _download(locked, scratch)
+    for name, jar in jars.items():
+        if sha256_of(jar) != locked[name]:
+            raise Failure(f"{name} does not have its locked hash.\n  Check the mirror, and Maven's local repository.")
+    return jars
+
+
+def _download(names: Iterable[str], scratch: Path) -> dict[str, Path]:
+    # Copying named files reads no upstream pom, so the repositories that those list are never asked.
+    project = _project()
+    plugin = SubElement(SubElement(SubElement(project, "build"), "plugins"), "plugin")
+    _fill(plugin, _PLUGIN)
+    _add_all(SubElement(SubElement(plugin, "configuration"), "artifactItems"), "artifactItem", names)
+    _mvn(project, scratch, "copy", "-DoutputDirectory=jars")
+    return {name: scratch / "jars" / f"{'-'.join(name.split(':')[1:])}.jar" for name in names}
+
+
+def _project() -> Element:
+    project = Element("project")
+    SubElement(project, "modelVersion").text = "4.0.0"
+    _fill(project, "dmsctl:release:1")
+    return project
+
+
+def _fill(element: Element, name: str) -> None:
+    for field, value in zip(_FIELDS, name.split(":"), strict=False):
+        SubElement(element, field).text = value
+
+
+def _add_all(parent: Element, tag: str, names: Iterable[str]) -> None:
+    for name in names:
+        _fill(SubElement(parent, tag), name)
+
+
+def _mvn(project: Element, scratch: Path, goal: str, *options: str) -> None:
+    ElementTree(project).write(scratch / "pom.xml")
+    run("mvn", "--batch-mode", "--quiet", f"{_PLUGIN}:{goal}", *options, cwd=scratch)

@@ -1,0 +1,1 @@
+"""Passwords, keys and certificates: generated once, and kept in Ansible Vault."""

@@ -1,0 +1,67 @@
+"""Which secrets an environment needs, and how each is first made."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import jwt
+
+from dmsctl.errors import BadInput
+from dmsctl.model.topology import Topology
+from dmsctl.secrets import authority
+from dmsctl.services import TABLE
+
+STORE_PASSWORD = "changeit"  # Java insists on one; the file's mode is what protects a store
+
+_TOKENS = ("ckan/api-token", "ckan/xloader-token")
+_REPLACEABLE = {"ckan/admin-password", "kerberos/admin-password"}
+_PASSWORDS = {name for row in TABLE.values() for name in row.passwords}
+
+
+def lasting_names(topology: Topology) -> list[str]:
+    """Return the secrets that cannot be made again without breaking a platform that exists."""
+    parts = {part for host in topology.hosts.values() for part in host.parts}
+    passwords = sorted(name for part in parts for name in TABLE[part].passwords)
+    return ["ca/key", "ca/certificate", *passwords, *(_TOKENS if "ckan" in parts else ())]
+
+
+def fill(values: dict[str, str], topology: Topology, environment_id: str, names: Mapping[str, list[str]]) -> None:
+    """Add what is missing. `names` has the names that each host's certificate must cover."""
+    if "ca/key" not in values:
+        made = authority.new_authority(environment_id)
+        values["ca/key"], values["ca/certificate"] = made.key, made.certificate
+        values["ca/truststore"] = authority.java_truststore(made, STORE_PASSWORD)
+    for name in lasting_names(topology):
+        if name not in values:
+            values[name] = _ckan_token(values["ckan/token-secret"]) if name in _TOKENS else secrets.token_hex(20)
+    issuer = authority.Identity(values["ca/key"], values["ca/certificate"])
+    for host, wanted in names.items():
+        certificate = values.get(f"hosts/{host}/certificate")
+        if not (certificate and authority.still_serves(certificate, wanted, datetime.now(UTC))):
+            made = authority.issue(issuer, host, wanted)
+            values[f"hosts/{host}/key"], values[f"hosts/{host}/certificate"] = made.key, made.certificate
+            values[f"hosts/{host}/keystore"] = authority.java_keystore(made, issuer, STORE_PASSWORD)
+
+
+def _ckan_token(secret: str) -> str:
+    # Made here and registered in CKAN afterwards, so that it never travels in a task's result.
+    return jwt.encode({"jti": secrets.token_urlsafe(32), "iat": int(time.time()) - 3600}, secret, "HS256")
+
+
+def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
+    if values.get(name) == value:
+        return
+    if name in _TOKENS:
+        _check_token(values, name, value)
+    elif name.startswith(("ca/", "hosts/")) or (name in _PASSWORDS - _REPLACEABLE and name in values):
+        raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
+    elif name in _PASSWORDS and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
+        raise BadInput(f"{name} must be one line of 8 to 200 characters.")
+
+
+def _check_token(values: Mapping[str, str], name: str, token: str) -> None:
+    try:
+        jwt.decode(token, values["ckan/token-secret"], ["HS256"], options={"require": ["jti"]})
+    except (KeyError, jwt.InvalidTokenError):
+        raise BadInput(f"{name} must be a token of this environment's CKAN.\n  Make one on admin's page.") from None

@@ -1,0 +1,58 @@
+"""An upload is written once: to a nameless file in the storage folder, which then gets its name.
+
+Until then the kernel frees it when the request ends, however it ends.
+"""
+
+import io
+import os
+import uuid
+from pathlib import Path
+from typing import IO, Any
+
+import ckan.plugins.toolkit as toolkit
+from ckan import model
+from ckan.lib.uploader import ResourceUpload
+from werkzeug.formparser import FormDataParser, MultiPartParser
+
+_READ_SIZE = 256 << 10
+
+
+class Spool(io.BufferedRandom):
+    def __init__(self, **_: Any) -> None:
+        nameless = os.open(toolkit.config["ckan.storage_path"], os.O_TMPFILE | os.O_RDWR, 0o640)
+        super().__init__(io.FileIO(nameless, "r+"))
+
+    def keep_as(self, path: Path) -> None:
+        self.flush()
+        os.fsync(self.fileno())  # the database is about to say that the file exists
+        path.parent.mkdir(parents=True, exist_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            draft = f"{path.name}~{uuid.uuid4().hex}"  # a link cannot replace a file
+            os.link(f"/proc/self/fd/{self.fileno()}", draft, dst_dir_fd=folder, follow_symlinks=True)
+            (path.parent / draft).replace(path)
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+class FormParser(FormDataParser):
+    def _parse_multipart(
+        self, stream: IO[bytes], mimetype: str, content_length: int | None, options: dict[str, str]
+    ) -> tuple[IO[bytes], Any, Any]:
+        if not (boundary := options.get("boundary", "").encode("ascii")):
+            raise ValueError("Missing boundary")
+        model.Session.commit()  # gives back the connection that identified the user; the body may take hours
+        parser = MultiPartParser(Spool, self.max_form_memory_size, self.cls, _READ_SIZE, self.max_form_parts)
+        form, files = parser.parse(stream, boundary, content_length)
+        return stream, form, files
+
+
+class LinkingUpload(ResourceUpload):
+    def upload(self, id: str, max_size: int = 10) -> None:
+        if not (self.filename and isinstance(self.upload_file, Spool)):
+            super().upload(id, max_size)
+        elif self.filesize > max_size << 20:
+            raise toolkit.ValidationError({"upload": ["File upload too large"]})
+        else:
+            self.upload_file.keep_as(Path(self.get_path(id)))
