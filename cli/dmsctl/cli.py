@@ -1,0 +1,206 @@
+"""The command line. Each command imports its work when it runs, so that --help and validate stay quick."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dmsctl.errors import Failure
+
+if TYPE_CHECKING:
+    from dmsctl.environment import Environment
+
+# A traceback with local variables would show secrets.
+app = typer.Typer(
+    help="Builds and runs a research data platform from one file.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+secret = typer.Typer(help="List, read and set the environment's secrets.", no_args_is_help=True)
+
+Env = Annotated[
+    str | None,
+    typer.Option("--env", "-e", envvar="DMSCTL_ENV", help="A name under ./inventories, or a path."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Verbose = Annotated[
+    int,
+    typer.Option(
+        "--verbose",
+        "-v",
+        count=True,
+        metavar="",
+        show_default=False,
+        help="Show Ansible's output; up to -vvvv.",
+    ),
+]
+Limit = Annotated[str | None, typer.Option("--limit", "-l", help="Only these hosts, as an Ansible pattern.")]
+Tags = Annotated[str | None, typer.Option("--tags", "-t", help="Only these roles, such as host,ckan.")]
+
+
+def _environment(name: str | None) -> "Environment":
+    from dmsctl.environment import find_environment
+
+    return find_environment(name)
+
+
+@app.command()
+def init(
+    name: Annotated[str, typer.Argument(help="The environment's name, or a path.")], as_json: Json = False
+) -> None:
+    """Write a commented file to start from."""
+    from dmsctl.commands import files
+
+    files.init(name, as_json)
+
+
+@app.command()
+def validate(env: Env = None, as_json: Json = False) -> None:
+    """List every mistake in the file, offline."""
+    from dmsctl.commands import files
+
+    raise typer.Exit(files.validate(_environment(env), as_json))
+
+
+@app.command()
+def show(env: Env = None, as_json: Json = False) -> None:
+    """Print the environment with its defaults filled in."""
+    from dmsctl.commands import files
+
+    files.show(_environment(env), as_json)
+
+
+@app.command()
+def plan(env: Env = None, limit: Limit = None, tags: Tags = None, as_json: Json = False, verbose: Verbose = 0) -> None:
+    """Show what apply would change, and change nothing."""
+    from dmsctl.commands import converge
+
+    converge.plan(_environment(env), converge.selection(limit, tags), as_json, verbose)
+
+
+@app.command()
+def apply(
+    env: Env = None,
+    limit: Limit = None,
+    tags: Tags = None,
+    verify: Annotated[bool, typer.Option("--verify", help="Run the checks afterwards.")] = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="For scripts; apply loses no data, so it never asks.")
+    ] = False,
+) -> None:
+    """Build the platform, or bring it back to what the file says."""
+    from dmsctl.commands import converge
+
+    raise typer.Exit(converge.apply(_environment(env), converge.selection(limit, tags), verify, as_json, verbose))
+
+
+@app.command()
+def verify(env: Env = None, as_json: Json = False, verbose: Verbose = 0) -> None:
+    """Use the live platform as a user does, and leave nothing behind."""
+    from dmsctl.commands import checks
+
+    raise typer.Exit(checks.verify(_environment(env), as_json, verbose))
+
+
+@app.command()
+def status(env: Env = None, as_json: Json = False, verbose: Verbose = 0) -> None:
+    """Show each service's health. Exits 1 if one is unhealthy."""
+    from dmsctl.commands import health
+
+    raise typer.Exit(health.status(_environment(env), as_json, verbose))
+
+
+@app.command()
+def ssh(
+    host: str,
+    command: Annotated[
+        list[str] | None, typer.Argument(help="After --: a program and its arguments, or one shell line.")
+    ] = None,
+    env: Env = None,
+) -> None:
+    """Be root on a host."""
+    from dmsctl.commands import remote
+
+    remote.ssh(_environment(env), host, command or [])
+
+
+@app.command()
+def logs(
+    service: Annotated[str, typer.Argument(help="A service, a part or a unit, as status lists them.")],
+    env: Env = None,
+    host: Annotated[str | None, typer.Option(help="Only this host.")] = None,
+    lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many from each host.")] = 100,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
+) -> None:
+    """Print a service's log."""
+    from dmsctl.commands import remote
+
+    raise typer.Exit(remote.logs(_environment(env), service, host, lines, follow))
+
+
+@app.command("exec")
+def exec_(
+    command: Annotated[list[str], typer.Argument(help="After --: a program and its arguments.")],
+    env: Env = None,
+) -> None:
+    """Run a local program with the environment's names, CA and Kerberos realm."""
+    from dmsctl import local_shell
+
+    local_shell.replace_process(_environment(env), command)
+
+
+@app.command()
+def prune(env: Env = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0) -> None:
+    """Delete the hosts and services that have left the file, and old releases."""
+    from dmsctl.commands import removal
+
+    removal.prune(_environment(env), yes, as_json, verbose)
+
+
+@app.command()
+def destroy(env: Env = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0) -> None:
+    """Remove all that this environment made. The folder and its secrets stay."""
+    from dmsctl.commands import removal
+
+    removal.destroy(_environment(env), yes, as_json, verbose)
+
+
+app.add_typer(secret, name="secret")
+
+
+@secret.command("list")
+def secret_list(env: Env = None, as_json: Json = False) -> None:
+    """Print the secrets' names."""
+    from dmsctl.commands import secrets
+
+    secrets.list_names(_environment(env), as_json)
+
+
+@secret.command("get")
+def secret_get(name: str, env: Env = None, as_json: Json = False) -> None:
+    """Print one secret."""
+    from dmsctl.commands import secrets
+
+    secrets.get(_environment(env), name, as_json)
+
+
+@secret.command("set")
+def secret_set(name: str, env: Env = None, as_json: Json = False) -> None:
+    """Store standard input as a secret. The next apply puts it to use."""
+    from dmsctl.commands import secrets
+
+    secrets.set_from_input(_environment(env), name, as_json)
+
+
+def main() -> None:
+    try:
+        app()
+    except (Failure, OSError) as error:
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}))
+        print(error, file=sys.stderr)
+        sys.exit(getattr(error, "exit_code", 1))

@@ -1,0 +1,133 @@
+"""plan and apply."""
+
+import difflib
+import time
+from contextlib import suppress
+from typing import Any
+
+from rich.text import Text
+
+from dmsctl.commands.output import counted, messages, notify, print_json, results
+from dmsctl.commands.progress import run_with_progress
+from dmsctl.environment import Environment
+from dmsctl.errors import Failure
+from dmsctl.inventory import Inventory
+from dmsctl.lab import lifecycle
+from dmsctl.playbook import Outcome, changes_in, run_playbook
+from dmsctl.services import SERVICES
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def selection(limit: str | None, tags: str | None) -> list[str]:
+    return [f"--{option}={value}" for option, value in (("limit", limit), ("tags", tags)) if value]
+
+
+def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> None:
+    outcome = run_with_progress(environment, "site", ["--check", "--diff", *selected], verbosity, list_changes=False)
+    outcome.raise_for_failures()
+    changes = [
+        {**change, **({"diff": diffs[change["resource"]]} if change["resource"] in diffs else {})}
+        for event in outcome.events
+        for diffs in [_diffs(event.get("diff"))]
+        for change in changes_in(event)
+    ]
+    changes += _still_to_install(environment, changes)
+    if as_json:
+        print_json({"changes": changes, "leftovers": outcome.gathered("losses")})
+        return
+    for host in dict.fromkeys(change["host"] for change in changes):
+        results.print(host, style="bold")
+        for change in (change for change in changes if change["host"] == host):
+            results.print(Text.assemble((f"  {change['action']:8}", "yellow"), change["resource"]))
+            # A new file's diff is the whole file, and a first plan would drown in them.
+            for line in change.get("diff", "").splitlines() if change["action"] == "update" else ():
+                results.print(f"          {line}", style=_DIFF_STYLES.get(line[0]))
+    results.print(f"apply would make {counted(len(changes), 'change')}." if changes else "No changes.")
+    _name_prune(environment, outcome)
+
+
+def _diffs(diffs: Any) -> dict[str, str]:
+    return {
+        diff["after_header"]: "\n".join(
+            list(difflib.unified_diff(diff["before"].splitlines(), diff["after"].splitlines(), n=2, lineterm=""))[2:]
+        )
+        for diff in (diffs if isinstance(diffs, list) else [])
+    }
+
+
+def _still_to_install(environment: Environment, changes: list[dict[str, str]]) -> list[dict[str, str]]:
+    """A host that does not exist yet cannot be compared file by file."""
+    new = [change["host"] for change in changes if change["resource"] == "lab host" and change["action"] == "create"]
+    return [
+        {"host": host, "resource": f"service {part}", "action": "create"}
+        for host in new
+        for part in environment.topology.hosts[host].parts
+        if part != "host"
+    ]
+
+
+def apply(environment: Environment, selected: list[str], verify: bool, as_json: bool, verbosity: int) -> int:
+    started = time.monotonic()
+    if environment.platform.provider == "lab":
+        lifecycle.start(environment)  # here, since sudo may need the terminal
+    try:
+        outcome = run_with_progress(environment, "site", selected, verbosity)
+        outcome.raise_for_failures()
+    except (Failure, KeyboardInterrupt):
+        with suppress(Failure):
+            run_playbook(environment, "unlock", selected)
+        raise
+    summary = counted(len(outcome.changes), "change") if outcome.changes else "No changes"
+    (messages if as_json else results).print(f"{summary} in {time.monotonic() - started:.0f} s.", style="bold")
+    _name_prune(environment, outcome)
+
+    document: dict[str, Any] = {"changes": outcome.changes, "leftovers": outcome.gathered("losses")}
+    if verify:
+        from dmsctl.commands.checks import run_checks
+
+        document["checks"] = run_checks(environment, verbosity, messages if as_json else results)
+    passed = all(check["outcome"] == "passed" for check in document.get("checks", []))
+    if as_json:
+        print_json({**document, "urls": _urls(Inventory(environment))})
+    elif passed:
+        _print_way_in(Inventory(environment))
+    return 0 if passed else 1
+
+
+def _name_prune(environment: Environment, outcome: Outcome) -> None:
+    if left := outcome.gathered("retired"):
+        notify(
+            f"What has left the file is still on {', '.join(left)}, with its data. "
+            f"To delete it: dmsctl prune -e {environment.handle}"
+        )
+
+
+def _urls(inventory: Inventory) -> dict[str, str | None]:
+    single = (name for name, service in SERVICES.items() if service.single and service.url)
+    return {name: inventory.url(host, name) for name in single for host in inventory.topology.running(name)}
+
+
+def _print_way_in(inventory: Inventory) -> None:
+    env = f"-e {inventory.environment.handle}"
+
+    def section(title: str, address: str, *lines: str) -> None:
+        results.print(Text.assemble("\n", (f"{title:6}", "bold"), (address, "cyan")))
+        for line in lines:
+            results.print(f"      {line}")
+
+    for host in inventory.topology.running("ckan"):
+        section(
+            "CKAN",
+            inventory.site_url(host),
+            f"Sign in as admin. Password:  dmsctl secret get {env} ckan/admin-password",
+            f"API token:                   dmsctl secret get {env} ckan/api-token",
+            f"CA for your browser:         dmsctl secret get {env} ca/certificate",
+        )
+    for host in inventory.topology.running("namenode"):
+        section(
+            "HDFS",
+            f"hdfs://{host.fqdn}:8020",
+            f"Sign in as admin. Password:  dmsctl secret get {env} kerberos/admin-password",
+            f"On a host:                   dmsctl ssh {env} {host.name}, then kinit admin and hdfs dfs -ls /",
+        )

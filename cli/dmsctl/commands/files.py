@@ -1,0 +1,92 @@
+"""init, validate and show: the commands that need only the file."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dmsctl.collection import COLLECTION
+from dmsctl.commands.output import counted, print_json, results
+from dmsctl.environment import INVENTORIES, Environment
+from dmsctl.errors import BadInput
+from dmsctl.model.problems import InvalidFile
+from dmsctl.model.settings import is_confidential
+from dmsctl.model.topology import Topology
+
+_STARTER = Path(__file__).parent.parent / "starter.yml"
+
+
+def init(name: str, as_json: bool) -> None:
+    environment = Environment(Path(name) if "/" in name else INVENTORIES / name)
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,49}", Path(name).name):
+        raise BadInput(f"{name!r} cannot name an environment.\n  Use up to 50 letters, digits and hyphens.")
+    if environment.file.exists():
+        raise BadInput(f"{environment.file} exists already.\n  Edit it, or choose another name.")
+    environment.folder.mkdir(parents=True, exist_ok=True)
+    label = re.sub("[^a-z0-9]+", "-", environment.name.lower()).strip("-")
+    environment.file.write_text(_STARTER.read_text().replace("NAME.test", f"{label}.test"))
+    written = [str(environment.file)]
+    if not Path("ansible.cfg").exists():
+        # With no default inventory, since a forgotten -i must not reach production.
+        Path("ansible.cfg").write_text(re.sub(r"(?m)^inventory = .*\n", "", (COLLECTION / "ansible.cfg").read_text()))
+        written.append("ansible.cfg")
+    if as_json:
+        print_json({"written": written})
+    else:
+        results.print(f"Wrote {' and '.join(written)}. Edit the file, then: dmsctl apply -e {environment.handle}")
+
+
+def validate(environment: Environment, as_json: bool) -> int:
+    try:
+        problems, report = (
+            [],
+            f"{environment.file} is valid: {counted(len(environment.topology.hosts), 'host')}.",
+        )
+    except InvalidFile as invalid:
+        problems, report = invalid.problems, str(invalid)
+    if as_json:
+        listed = [{"file": str(environment.file), **asdict(problem)} for problem in problems]
+        print_json({"valid": not problems, "problems": listed})
+    else:
+        results.print(report)
+    return BadInput.exit_code if problems else 0
+
+
+def show(environment: Environment, as_json: bool) -> None:
+    shown = _filled_in(environment.topology)
+    if as_json:
+        print_json(shown)
+    else:
+        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True, default_flow_style=None), end="")
+
+
+def _filled_in(topology: Topology) -> dict[str, Any]:
+    every = topology.platform.model_dump()
+    shown = {key: every[key] for key in ("provider", "domain", topology.platform.provider)}
+    shown["hosts"] = {
+        name: {
+            "fqdn": host.fqdn,
+            **host.entry.model_dump(exclude={"count"}, exclude_none=True),
+            "volume": host.entry.volume,
+            "memory": host.memory,
+        }
+        for name, host in topology.hosts.items()
+    }
+    if "kerberos" in topology.services:
+        shown["kerberos"] = {"realm": topology.realm}
+    if "ckan" in topology.services:
+        settings = {
+            key: "(hidden)" if isinstance(value, str) and is_confidential(key) else value
+            for key, value in every["ckan"]["settings"].items()
+        }
+        names = {"hostname": topology.ckan_hostname, "admin_email": topology.ckan_admin_email}
+        shown |= {
+            "ckan": {**every["ckan"], **names, "settings": settings},
+            "solr": every["solr"],
+            "java": every["java"],
+        }
+    if "namenode" in topology.services:
+        shown |= {"hdfs": {**every["hdfs"], "replication": topology.replication}, "java": every["java"]}
+    return shown

@@ -1,0 +1,71 @@
+"""status."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from dmsctl.clock import CLOCK_ADVICE, clock_problem
+from dmsctl.commands.output import print_json, results
+from dmsctl.commands.progress import run_with_progress
+from dmsctl.environment import Environment
+from dmsctl.inventory import Inventory
+from dmsctl.model.topology import Host
+from dmsctl.playbook import Event, cause_of
+from dmsctl.services import TABLE
+
+
+def status(environment: Environment, as_json: bool, verbosity: int) -> int:
+    inventory, events = Inventory(environment), run_with_progress(environment, "status", [], verbosity).events
+    asked = {event["host"]: event["time"] for event in events if event["event"] == "start"}
+    answers = {event["host"]: event for event in events if event["event"] != "start"}
+    rows = [
+        row
+        for name, host in inventory.topology.hosts.items()
+        for row in _rows(inventory, host, asked[name], answers[name])
+    ]
+    healthy = all(row["healthy"] for row in rows)
+    if as_json:
+        print_json({"healthy": healthy, "services": rows})
+    else:
+        _print(rows)
+    return 0 if healthy else 1
+
+
+def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iterator[dict[str, Any]]:
+    env = f"-e {inventory.environment.handle}"
+
+    def row(name: str, unit: str | None, cause: str | None, advice: str) -> dict[str, Any]:
+        url = inventory.url(host, name) if name in TABLE else None
+        found = {"name": name, "host": host.name, "unit": unit, "healthy": not cause, "url": url}
+        return {**found, "cause": cause, "next": advice if cause else None}
+
+    if "services" not in answer:
+        cause = cause_of(answer).removeprefix("Failed to connect to the host via ssh: ").splitlines()[0]
+        for part in host.parts:
+            yield from (row(part, unit, f"No answer: {cause}", f"dmsctl apply {env}") for unit in TABLE[part].units)
+        return
+    for service in answer["services"]:
+        only_stopped = service["state"] in ("inactive", "") or service["name"] == "host"
+        advice = f"dmsctl apply {env}" if only_stopped else f"dmsctl logs {env} {service['unit']} --host {host.name}"
+        yield row(service["name"], service["unit"], service["cause"], advice)
+    if problem := clock_problem(host.name, answer["clock"], asked, answer["time"]):
+        yield row("clock", "chrony", problem, CLOCK_ADVICE)
+
+
+def _print(rows: list[dict[str, Any]]) -> None:
+    table = Table("", "Host", "Service", "Unit", "URL", box=None, pad_edge=False)
+    table.columns[-1].overflow = "fold"
+    for row in rows:
+        if row["name"] not in ("host", "volume") or not row["healthy"]:
+            mark = Text("✓", "green") if row["healthy"] else Text("✗", "red")
+            table.add_row(mark, row["host"], row["name"], row["unit"], row["url"])
+    results.print(table, soft_wrap=False)
+    units_by_trouble: dict[tuple[str, str, str], list[str]] = {}
+    for row in (row for row in rows if not row["healthy"]):
+        units_by_trouble.setdefault((row["host"], row["cause"], row["next"]), []).append(row["unit"])
+    for (host, cause, advice), units in units_by_trouble.items():
+        results.print(Text.assemble("\n", (f"{host}: {', '.join(units)}", "red"), f": {cause}\n  {advice}"))
+    if not units_by_trouble:
+        results.print("All healthy.")

@@ -1,0 +1,53 @@
+"""ssh and logs."""
+
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import NoReturn
+
+from dmsctl.access import access_to
+from dmsctl.enter import become
+from dmsctl.environment import Environment
+from dmsctl.errors import BadInput
+from dmsctl.model.problems import suggest
+from dmsctl.services import TABLE
+
+
+def ssh(environment: Environment, host: str, command: list[str]) -> NoReturn:
+    _require_host(environment, host)
+    line = command[0] if len(command) == 1 else shlex.join(command)
+    flags = ["-t"] if sys.stdin.isatty() and sys.stdout.isatty() else []
+    become(access_to(environment).root_command(host, line or None, *flags))
+
+
+def logs(environment: Environment, service: str, only_host: str | None, lines: int, follow: bool) -> int:
+    units: dict[str, dict[str, list[str]]] = {}
+    for host in environment.topology.hosts.values():
+        for part in host.parts:
+            for unit in TABLE[part].units:
+                for name in {part, unit}:
+                    units.setdefault(name, {}).setdefault(host.name, []).append(unit)
+    if service not in units:
+        raise BadInput(f"This environment has no service {service}.\n  {suggest(service, sorted(units))}")
+    if only_host and only_host not in units[service]:
+        raise BadInput(f"{service} does not run on {only_host}.\n  {suggest(only_host, units[service])}")
+    hosts, access = [only_host] if only_host else list(units[service]), access_to(environment)
+
+    def print_log(host: str) -> int:
+        command = ["journalctl", "--quiet", "--output=short-iso", f"--lines={lines}", *["--follow"] * follow]
+        command += (f"--unit={unit}" for unit in units[service][host])
+        ssh = access.root_command(host, shlex.join(command))
+        with subprocess.Popen(ssh, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as journal:
+            for line in journal.stdout or ():  # whole lines, so that hosts do not garble each other's
+                sys.stdout.buffer.write(line)
+                sys.stdout.flush()
+        return journal.returncode
+
+    with ThreadPoolExecutor(len(hosts) if follow else 1) as pool:
+        return int(any(list(pool.map(print_log, hosts))))
+
+
+def _require_host(environment: Environment, host: str) -> None:
+    if host not in environment.topology.hosts:
+        raise BadInput(f"This environment has no host {host}.\n  {suggest(host, environment.topology.hosts)}")

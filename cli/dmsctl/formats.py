@@ -1,0 +1,115 @@
+"""Serializers for configuration files. Each keeps any value a value."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Mapping
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+HEADER = "Written by dmsctl. Edits here are undone by the next apply."
+
+
+def plain(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def hadoop_xml(settings: Mapping[str, Any]) -> str:
+    root = Element("configuration")
+    for name, value in sorted(settings.items()):
+        entry = SubElement(root, "property")
+        SubElement(entry, "name").text = name
+        SubElement(entry, "value").text = plain(value)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {HEADER} -->\n{tostring(root, "unicode")}\n'
+
+
+def ckan_ini(sections: Mapping[str, Mapping[str, Any]]) -> str:
+    lines = [f"# {HEADER}", "[DEFAULT]", "dms.empty ="]
+    for section, settings in sections.items():
+        lines += [
+            "",
+            f"[{section}]",
+            *(f"{key} = {_ckan_value(plain(value))}" for key, value in settings.items()),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _ckan_value(text: str) -> str:
+    # The parser strips each line and drops those that look like comments. An empty variable shields them.
+    # CKAN also searches the raw text for %(here)s.
+    empty = "%(dms.empty)s"
+    text = text.replace("%", "%%").replace("%(here)s", f"%{empty}(here)s")
+    lines = text.split("\n")
+    shielded = (
+        f"{empty}{line}{empty}" if line != line.strip() or (len(lines) > 1 and line[:1] in "#;") else line
+        for line in lines
+    )
+    return "\n    ".join(shielded)
+
+
+def key_values(settings: Mapping[str, Any], separator: str = " = ") -> str:
+    """Write one setting a line, as uWSGI and Redis read them. A list repeats its key."""
+    lines = [f"# {HEADER}"]
+    for key, value in settings.items():
+        lines += (f"{key}{separator}{plain(item)}" for item in (value if isinstance(value, list) else [value]))
+    if any("\n" in line for line in lines):
+        raise ValueError("A setting in this file cannot have several lines.")
+    return "\n".join(lines) + "\n"
+
+
+def postgresql_conf(settings: Mapping[str, Any]) -> str:
+    escapes = str.maketrans({"'": "''", "\\": "\\\\", "\n": "\\n"})
+    return key_values({key: f"'{plain(value).translate(escapes)}'" for key, value in settings.items()})
+
+
+def unit_file(sections: Mapping[str, Mapping[str, Any]]) -> str:
+    """Write a systemd unit. Exec keys take a list of commands, each a list of words."""
+    lines = [f"# {HEADER}"]
+    for section, settings in sections.items():
+        lines.append(f"\n[{section}]")
+        for key, value in settings.items():
+            if key.startswith("Exec"):
+                values = [" ".join(_unit_word(plain(word).replace("$", "$$")) for word in argv) for argv in value]
+            elif key == "Environment":
+                values = [_unit_word(f"{name}={plain(text)}") for name, text in value.items()]
+            else:
+                values = [plain(item).replace("%", "%%") for item in (value if isinstance(value, list) else [value])]
+            lines += (f"{key}={text}" for text in values)
+    return "\n".join(lines) + "\n"
+
+
+def _unit_word(word: str) -> str:
+    word = word.replace("%", "%%")
+    if re.fullmatch(r"[\w%$+,./:=@*-]+", word, re.ASCII):
+        return word
+    return '"' + word.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"})) + '"'
+
+
+def solr_credential(password: str) -> str:
+    """Hash a password as Solr's BasicAuthPlugin does. The salt follows from it, so the file is stable."""
+    salt = hashlib.sha256(f"salt:{password}".encode()).digest()
+    digest = hashlib.sha256(hashlib.sha256(salt + password.encode()).digest()).digest()
+    return f"{base64.b64encode(digest).decode()} {base64.b64encode(salt).decode()}"
+
+
+def krb5_conf(realm: str, domain: str, kdc: str) -> str:
+    return f"""\
+# {HEADER}
+[libdefaults]
+    default_realm = {realm}
+    # Names are taken as they are given, so nothing depends on DNS or reverse DNS.
+    dns_lookup_kdc = false
+    dns_canonicalize_hostname = false
+    rdns = false
+    udp_preference_limit = 1
+
+[realms]
+    {realm} = {{
+        kdc = {kdc}
+        kpasswd_server = {kdc}
+    }}
+
+[domain_realm]
+    .{domain} = {realm}
+"""

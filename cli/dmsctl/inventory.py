@@ -1,0 +1,167 @@
+"""The model as Ansible sees it: groups, `dms` for the platform and `dms_host` for each host."""
+
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dmsctl.access import Access, access_to, control_path
+from dmsctl.environment import Environment
+from dmsctl.model.ckan_files import read_schema
+from dmsctl.model.settings import SecretReference, is_confidential
+from dmsctl.model.topology import Host, Topology
+from dmsctl.services import DATA_ROOT, STAGES, TABLE
+
+TYPED_SECRET_PREFIX = "ckan/settings/"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    environment: Environment
+
+    @property
+    def topology(self) -> Topology:
+        return self.environment.topology
+
+    @cached_property
+    def access(self) -> Access:
+        return access_to(self.environment)
+
+    def groups(self, host: Host) -> list[str]:
+        return [f"svc_{service.replace('-', '_')}" for service in host.entry.services]
+
+    def variables(self, host: Host) -> dict[str, Any]:
+        endpoint = self.access.hosts[host.name]
+        return {**self._shared, "ansible_host": endpoint.ssh_address, "dms_host": self._host(host)}
+
+    def site_url(self, host: Host) -> str:
+        """Return the address of a host's web pages as a browser on the controller must type it."""
+        port = self.access.hosts[host.name].browser_port
+        return f"https://{self._browser_name(host)}:{port}" if port else f"https://{self.topology.ckan_hostname}"
+
+    def url(self, host: Host, part: str) -> str | None:
+        template = TABLE[part].url
+        return template and template.format(fqdn=host.fqdn, site=self.site_url(host) if host.serves_web else "")
+
+    def names(self, host: Host) -> list[str]:
+        """Return every name that a host answers to, its own first."""
+        names = [host.fqdn, host.name]
+        if host.serves_web:
+            names.append(self.topology.ckan_hostname)
+            if self.access.hosts[host.name].browser_port:
+                names.append(self._browser_name(host))
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def members(self) -> dict[str, dict[str, Any]]:
+        return {
+            name: {
+                "address": self.access.hosts[name].address,
+                "ssh_address": self.access.hosts[name].ssh_address,
+                "names": self.names(host),
+                "parts": host.parts,
+            }
+            for name, host in self.topology.hosts.items()
+        }
+
+    def _browser_name(self, host: Host) -> str:
+        # Browsers send *.localhost to loopback. The domain keeps two labs' cookies apart.
+        return f"{host.name}.{self.topology.platform.domain.partition('.')[0]}.localhost"
+
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        return {
+            "ansible_user": self.access.user,
+            "ansible_port": self.access.port,
+            "ansible_become": self.access.user != "root",
+            "ansible_pipelining": True,
+            "ansible_python_interpreter": "/usr/bin/python3",
+            "ansible_ssh_args": "-o ControlMaster=auto -o ControlPersist=60s",  # no -C: releases are compressed
+            "ansible_ssh_common_args": shlex.join(self.access.ssh_arguments()),
+            "ansible_control_path": control_path(self.environment).replace("%", "%%"),
+            "dms": self._platform(),
+        }
+
+    def _platform(self) -> dict[str, Any]:
+        topology = self.topology
+        platform: dict[str, Any] = {
+            "name": self.environment.name,
+            "folder": str(self.environment.folder.resolve()),
+            "provider": topology.platform.provider,
+            "domain": topology.platform.domain,
+            "data_root": DATA_ROOT,
+            "admin_networks": self.access.admin_networks,
+        }
+        for kdc in topology.running("kerberos"):
+            principals = [name for host in topology.hosts.values() for name in _principals(host)]
+            platform["kerberos"] = {"realm": topology.realm, "kdc": kdc.fqdn, "principals": principals}
+        for namenode in topology.running("namenode"):
+            platform["hdfs"] = {
+                "namenode": namenode.fqdn,
+                "secondary": next((host.fqdn for host in topology.running("secondary-namenode")), None),
+                "datanodes": [host.fqdn for host in topology.running("datanode")],
+                "replication": topology.replication,
+                "settings": topology.platform.hdfs.settings,
+            }
+        for portal in topology.running("ckan"):
+            platform["ckan"] = self._ckan(portal)
+        return platform
+
+    def _ckan(self, host: Host) -> dict[str, Any]:
+        ckan = self.topology.platform.ckan
+        secret_settings = {
+            key: value.secret if isinstance(value, SecretReference) else TYPED_SECRET_PREFIX + key
+            for key, value in ckan.settings.items()
+            if isinstance(value, SecretReference) or is_confidential(key)
+        }
+        schemas = {
+            f"/etc/ckan/schemas/{number}.json": read_schema(self.environment.folder, name)
+            for number, name in enumerate(ckan.schemas, 1)
+        }
+        kinds = sorted({schema.kind for schema in schemas.values()})
+        settings = {key: value for key, value in ckan.settings.items() if key not in secret_settings}
+        for kind in kinds:
+            urls = (f"file://{path}" for path, schema in schemas.items() if schema.kind == kind)
+            settings[f"scheming.{kind}_schemas"] = " ".join(urls)
+        return {
+            "title": ckan.title,
+            "url": self.site_url(host),
+            "admin_email": self.topology.ckan_admin_email,
+            "max_upload_mb": ckan.max_upload >> 20,
+            "plugins": [*ckan.plugins, *(f"scheming_{kind}s" for kind in kinds)],
+            "schema_files": {path: {"content": schema.json} for path, schema in schemas.items()},
+            "settings": settings,
+            "secret_settings": secret_settings,
+        }
+
+    def _host(self, host: Host) -> dict[str, Any]:
+        endpoint, rows = self.access.hosts[host.name], {part: TABLE[part] for part in host.parts}
+        stages: dict[str, list[dict[str, str]]] = {stage: [] for stage in STAGES}
+        for row in rows.values():
+            stages.get(row.stage, []).append({"role": row.role, "tasks": row.tasks})
+        return {
+            "fqdn": host.fqdn,
+            "names": self.names(host),
+            "public": host.entry.public,
+            "memory": host.memory,
+            "device": endpoint.device,
+            "browser_port": endpoint.browser_port,
+            "parts": host.parts,
+            "stages": stages,
+            "packages": sorted({package for row in rows.values() for package in row.packages}),
+            "releases": sorted({release for row in rows.values() for release in row.releases}),
+            "units": {
+                unit: {
+                    "part": part,
+                    "probe": {
+                        key: text.format(fqdn=host.fqdn, address=endpoint.address) for key, text in probe.items()
+                    },
+                }
+                for part, row in rows.items()
+                for unit, probe in row.units.items()
+            },
+        }
+
+
+def _principals(host: Host) -> list[str]:
+    return [f"{service}/{host.fqdn}" for part in host.parts for service in TABLE[part].principals]

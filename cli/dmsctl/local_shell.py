@@ -1,0 +1,93 @@
+"""`dmsctl exec`: a program on this machine, with the environment's names, CA and Kerberos realm."""
+
+import hashlib
+import json
+import os
+import shutil
+import socket
+import ssl
+import sys
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+from platformdirs import user_state_path
+
+from dmsctl import enter
+from dmsctl.atomic import write_atomically
+from dmsctl.environment import Environment
+from dmsctl.formats import krb5_conf
+from dmsctl.inventory import Inventory
+from dmsctl.lab.client import supervisor_pid
+from dmsctl.lab.network import HUB, NAMESPACES
+from dmsctl.lab.planning import lab_of
+from dmsctl.root import as_root
+from dmsctl.secrets.store import SecretStore
+
+_CA_VARIABLES = (
+    "SSL_CERT_FILE",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "GIT_SSL_CAINFO",
+)
+
+
+def _folder(environment: Environment) -> Path:
+    return user_state_path("dmsctl") / hashlib.sha256(bytes(environment.folder.resolve())).hexdigest()[:12]
+
+
+def forget(environment: Environment) -> None:
+    shutil.rmtree(_folder(environment), ignore_errors=True)
+
+
+def replace_process(environment: Environment, command: list[str]) -> NoReturn:
+    folder = _folder(environment)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    members = Inventory(environment).members.values()
+    addresses = {name: member["address"] for member in members for name in member["names"]}
+    variables = {**os.environ, **_variables(environment, folder, list(addresses))}
+
+    network = None
+    if environment.platform.provider == "lab":
+        # A lab's addresses mean something else outside it, so its names exist only while it runs.
+        if not (supervisor := supervisor_pid(lab_of(environment))):
+            enter.become(command, variables)
+        network = f"/proc/{supervisor}/root{NAMESPACES / HUB}"
+    elif all(_resolves(member["names"][0], member["address"]) for member in members):
+        enter.become(command, variables)
+
+    lines = "".join(f"{member['address']} {' '.join(member['names'])}\n" for member in members)
+    write_atomically(folder / "hosts", lines.encode() + Path("/etc/hosts").read_bytes())
+    request = enter.Request(
+        command, variables, network, str(folder / "hosts"), os.getuid(), os.getgid(), os.getgroups()
+    )
+    # In a file, since sudo passes on no variables and a command line is public.
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
+        json.dump(request, file)
+    helper = as_root([sys.executable, "-BP", "-m", enter.__name__, file.name])
+    os.execvp(helper[0], helper)
+
+
+def _variables(environment: Environment, folder: Path, names: list[str]) -> dict[str, str]:
+    direct = ",".join(filter(None, (os.environ.get("no_proxy"), *names)))
+    variables = {"DMSCTL_ENV": str(environment.folder.resolve()), "no_proxy": direct, "NO_PROXY": direct}
+    if authority := SecretStore(environment).read().get("ca/certificate"):
+        system = ssl.get_default_verify_paths().cafile or "/etc/ssl/certs/ca-certificates.crt"
+        trusted = Path(system).read_bytes().removesuffix(f"\n{authority}".encode())
+        write_atomically(folder / "ca.pem", trusted + f"\n{authority}".encode())
+        variables |= dict.fromkeys(_CA_VARIABLES, str(folder / "ca.pem"))
+    for kdc in environment.topology.running("kerberos"):
+        realm = krb5_conf(environment.topology.realm, environment.platform.domain, kdc.fqdn)
+        write_atomically(folder / "krb5.conf", realm.encode())
+        # Tickets last from one exec to the next, and stay apart from the user's others.
+        tickets = os.environ.get("KRB5CCNAME") or f"FILE:{folder}/tickets"
+        variables |= {"KRB5_CONFIG": str(folder / "krb5.conf"), "KRB5CCNAME": tickets}
+    return variables
+
+
+def _resolves(name: str, address: str) -> bool:
+    try:
+        return socket.gethostbyname(name) == address
+    except OSError:
+        return False

@@ -1,0 +1,116 @@
+"""Running one of the collection's playbooks, and following what it does."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dmsctl.collection import COLLECTION
+from dmsctl.environment import Environment
+from dmsctl.errors import BadInput, Failure
+
+Event = dict[str, Any]
+"""One line from plugins/callback/events.py, with the `time` at which it came."""
+
+
+@dataclass
+class Outcome:
+    events: list[Event] = field(default_factory=list)
+
+    @property
+    def changes(self) -> list[dict[str, str]]:
+        return [change for event in self.events for change in changes_in(event)]
+
+    @property
+    def failures(self) -> list[Event]:
+        return [event for event in self.events if event["event"] in ("failed", "unreachable")]
+
+    def gathered(self, key: str) -> list[Any]:
+        return [item for event in self.events for item in event.get(key, [])]
+
+    def raise_for_failures(self) -> None:
+        hosts_by_message: dict[tuple[str, str], list[str]] = {}
+        for event in self.failures:
+            hosts_by_message.setdefault((event["task"], cause_of(event)), []).append(event["host"])
+        if hosts_by_message:
+            kind = BadInput if all(event.get("exit_code") == BadInput.exit_code for event in self.failures) else Failure
+            messages = (
+                cause if kind is BadInput else f"{', '.join(sorted(hosts))}: {task}: {cause}"
+                for (task, cause), hosts in hosts_by_message.items()
+            )
+            raise kind("\n".join(messages))
+
+
+def changes_in(event: Event) -> list[dict[str, str]]:
+    # A builtin task does not list its changes, so its name stands for them.
+    listed = event.get("changes") or ([{"resource": event["task"], "action": "run"}] if event.get("changed") else [])
+    return [{"host": event["host"], **change} for change in listed]
+
+
+def cause_of(event: Event) -> str:
+    cause = "\n".join(filter(None, (event.get("msg"), event.get("stderr"), event.get("stdout")))).strip()
+    cause = cause.removeprefix("Task failed: ").replace("\r", "")
+    if "Host key verification failed" in cause:
+        cause += "\n  Compare the host's key with its console, and add it to known_hosts in the environment's folder."
+    return cause
+
+
+def run_playbook(
+    environment: Environment,
+    name: str,
+    arguments: Sequence[str] = (),
+    verbosity: int = 0,
+    watch: Callable[[Event], None] = lambda event: None,
+) -> Outcome:
+    reader, writer = os.pipe()
+    command = [
+        *("setpriv", "--pdeathsig", "TERM"),  # a dmsctl that is killed must not leave a run behind
+        *(
+            sys.executable,
+            "-P",
+            "-m",
+            "ansible.cli.playbook",
+            "--inventory",
+            str(environment.folder.resolve()),
+        ),
+        *(f"dms.platform.{name}", *arguments, *["-v"] * verbosity),
+    ]
+    settings = {
+        "ANSIBLE_CONFIG": str(COLLECTION / "ansible.cfg"),
+        "ANSIBLE_COLLECTIONS_PATH": str(COLLECTION.parents[2]),
+        "ANSIBLE_CALLBACKS_ENABLED": ",".join(
+            filter(None, ("dms.platform.events", os.environ.get("ANSIBLE_CALLBACKS_ENABLED")))
+        ),
+        "DMSCTL_EVENTS_FD": str(writer),
+        "LC_ALL": "C.UTF-8",  # Ansible refuses to start in any other encoding
+    }
+    outcome = Outcome()
+    with tempfile.TemporaryDirectory(prefix="dmsctl-") as scratch, Path(scratch, "log").open("w+") as log:
+        output = sys.stderr if verbosity else log
+        process = subprocess.Popen(
+            command,
+            env={**os.environ, **settings, "ANSIBLE_LOCAL_TEMP": scratch},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=[writer],
+        )
+        os.close(writer)
+        with process, os.fdopen(reader, "rb") as events:
+            try:
+                for line in events:
+                    outcome.events.append({**json.loads(line), "time": time.time()})
+                    watch(outcome.events[-1])
+            except BaseException:
+                process.terminate()
+                raise
+        if process.returncode and not outcome.failures:
+            log.seek(0)
+            raise Failure(f"ansible-playbook ended with code {process.returncode}.\n{log.read()[-3000:]}".strip())
+    return outcome

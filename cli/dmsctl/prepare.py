@@ -1,0 +1,107 @@
+"""What the controller does between looking at the hosts and changing them."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from dmsctl import marks
+from dmsctl.artifacts.cache import Release
+from dmsctl.artifacts.catalog import recipes
+from dmsctl.environment import Environment
+from dmsctl.errors import BadInput
+from dmsctl.inventory import Inventory
+from dmsctl.model.settings import SecretReference
+from dmsctl.secrets import generate
+from dmsctl.secrets.store import SecretStore
+from dmsctl.services import TABLE
+
+Survey = Mapping[str, Mapping[str, Any]]
+"""What the claim module found, by host."""
+
+CONTROLLER = "controller"
+
+
+def _marks(survey: Survey) -> marks.Marks:
+    return {host: found["mark"] for host, found in survey.items() if found["mark"]}
+
+
+def take_stock(inventory: Inventory, survey: Survey) -> dict[str, Any]:
+    left = marks.leftovers(_marks(survey), inventory.members)
+    releases = releases_of(inventory.environment)
+    return {
+        "leftovers": left,
+        "retired": sorted(left),
+        "losses": marks.losses(left),
+        "members": inventory.members,
+        "planned_secrets": [],
+        "releases": {name: release.path for name, release in releases.items()},
+    }
+
+
+def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[str], None]) -> dict[str, Any]:
+    environment, topology, found = inventory.environment, inventory.topology, _marks(survey)
+    marks.refuse_other_realm(found, topology.realm)
+    marks.refuse_moves(marks.leftovers(found, inventory.members), inventory.members)
+
+    store = SecretStore(environment)
+    before = store.read()
+    marks.refuse_other_secrets(found, before, str(store.file))
+    _require_own_secrets(environment, before)
+    names = {name: member["names"] for name, member in inventory.members.items()}
+    if check:
+        generate.fill(values := dict(before), topology, environment.id or "", names)
+    else:
+        with store.edit(tell) as values:
+            generate.fill(values, topology, environment.ensure_id(), names)
+    changes = [
+        {"host": CONTROLLER, "resource": f"secret {name}", "action": "update" if name in before else "create"}
+        for name in values
+        if before.get(name) != values[name]
+    ]
+
+    changes += _provide_releases(inventory, survey, check)
+    realm = topology.realm if "kerberos" in topology.services else None
+    secrets = [
+        *generate.lasting_names(topology),
+        *(name for mark in found.values() for name in mark["secrets"]),
+    ]
+    mark = marks.new_mark(environment.id or "", realm, values, secrets)
+    renewed = [name for name in values if before.get(name) != values[name]] if check else []
+    stock = take_stock(inventory, survey)
+    members = marks.with_leftovers(inventory.members, stock["leftovers"])
+    return {**stock, "members": members, "mark": mark, "changes": changes, "planned_secrets": renewed}
+
+
+def releases_of(environment: Environment) -> dict[str, Release]:
+    needed = {name for host in environment.topology.hosts.values() for p in host.parts for name in TABLE[p].releases}
+    every = recipes(environment.platform, environment.folder)
+    return {name: Release(every[name], environment.folder / "locks") for name in sorted(needed)}
+
+
+def _require_own_secrets(environment: Environment, values: Mapping[str, str]) -> None:
+    for key, value in environment.platform.ckan.settings.items():
+        if isinstance(value, SecretReference) and value.secret not in values:
+            raise BadInput(
+                f"ckan.settings.{key} names the secret {value.secret}, which is not set.\n"
+                f"  Set it with: dmsctl secret set -e {environment.handle} {value.secret}"
+            )
+
+
+def _provide_releases(inventory: Inventory, survey: Survey, check: bool) -> list[dict[str, str]]:
+    """Fill the cache before any host is changed, but only with what some host lacks."""
+    releases = releases_of(inventory.environment)
+    unlocked = [release.lock_name for release in releases.values() if release.lock() is None]
+
+    def provide(name: str) -> None:
+        releases[name].pin()
+        path = releases[name].path
+        for host, found in survey.items():
+            parts = inventory.topology.hosts[host].parts
+            if path not in found["releases"] and any(name in TABLE[part].releases for part in parts):
+                releases[name].packed()
+                return
+
+    if not check:
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(provide, releases))
+    return [{"host": CONTROLLER, "resource": f"locks/{name}", "action": "create"} for name in unlocked]

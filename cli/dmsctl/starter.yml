@@ -1,0 +1,33 @@
+# One file describes the whole platform. Check it with `dmsctl validate`, and build it with `dmsctl apply`.
+# Sizes are binary: 10 GB is 10 GiB.
+
+provider: lab # lab boots the hosts on this machine; static takes hosts that exist
+domain: NAME.test # hosts are named HOST.DOMAIN, and the Kerberos realm is the domain in capitals
+
+hosts:
+  ckan: {services: [ckan], volume: 40 GB, public: true}
+  nn-1: {services: [namenode, kerberos], volume: 5 GB}
+  nn-2: {services: [secondary-namenode], volume: 5 GB}
+  dn: {services: [datanode], count: 2, volume: 20 GB} # dn-1 and dn-2
+  # A static host has an address, and the disk for its data:
+  # ckan: {services: [ckan], address: 192.0.2.10, device: /dev/disk/by-id/virtio-data, public: true}
+
+# static:
+#   user: debian # needs sudo without a password
+#   ssh_from: [192.0.2.0/24] # who may reach SSH, the KDC and Hadoop's own ports
+
+ckan:
+  title: Research data
+  max_upload: 10 GB
+  # hostname: data.example.org
+  # schemas: [dataset.yaml] # ckanext-scheming schemas, from this folder
+  # extensions: [ckanext-pages, ./ckanext-theme]
+  # plugins: [pages, theme]
+  # settings: # any ckan.ini key
+  #   ckan.locale_default: en
+  #   smtp.password: {secret: smtp/password} # set it with `dmsctl secret set`
+
+hdfs:
+  replication: 2
+  # settings: # any Hadoop key
+  #   dfs.blocksize: 256m

@@ -1,0 +1,57 @@
+---
+- name: Provide the hosts
+  hosts: all
+  gather_facts: false
+  any_errors_fatal: true
+  tags: always
+  tasks:
+    - name: Boot the lab
+      ansible.builtin.import_role:
+        name: dms.platform.lab
+      when: dms.provider == "lab"
+
+- name: Look before changing anything
+  hosts: all:!dms_absent
+  gather_facts: false
+  any_errors_fatal: true
+  tags: always
+  tasks:
+    - name: Lock the hosts
+      dms.platform.claim:
+      register: dms_found
+
+    - name: Prepare secrets, and fetch software
+      dms.platform.prepare:
+      run_once: true
+      register: dms_run
+
+- name: Set up every host
+  hosts: all:!dms_absent
+  gather_facts: false
+  any_errors_fatal: true
+  roles:
+    - role: dms.platform.host
+      tags: host
+
+- name: Run what others sign in with
+  ansible.builtin.import_playbook: stage.yml
+  vars:
+    dms_stage: identity
+
+- name: Run what others store in
+  ansible.builtin.import_playbook: stage.yml
+  vars:
+    dms_stage: storage
+
+- name: Run the applications
+  ansible.builtin.import_playbook: stage.yml
+  vars:
+    dms_stage: applications
+
+- name: Converge what needs a whole cluster
+  ansible.builtin.import_playbook: stage.yml
+  vars:
+    dms_stage: clusters
+
+- name: Finish
+  ansible.builtin.import_playbook: unlock.yml

@@ -1,0 +1,10 @@
+---
+- name: Ask every host how it is
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Probe the services
+      dms.platform.health:
+        units: "{{ dms_host.units }}"
+        volume: "{{ dms.data_root if dms_host.device else omit }}"
+        datanodes: "{{ dms.hdfs.datanodes if 'namenode' in dms_host.parts else omit }}"

@@ -1,0 +1,104 @@
+"""Converges a service's account, folders, files and units. docs/extending.md describes the arguments."""
+
+import base64
+import hashlib
+import json
+from typing import Any
+
+from filelock import FileLock
+
+from ansible_collections.dms.platform.plugins.plugin_utils.action import Action, Result
+from dmsctl.errors import Failure
+from dmsctl.services import DATA_ROOT
+from dmsctl.units import record_path, render_unit, unit_path
+
+_ARGUMENTS = {
+    "name": {"required": True},
+    "account": {},
+    "groups": {"type": "list", "default": []},
+    "directories": {"type": "dict", "default": {}},
+    "files": {"type": "dict", "default": {}},
+    "units": {"type": "dict", "default": {}},
+}
+
+
+class ActionModule(Action):
+    def act(self, arguments: dict[str, Any]) -> Result:
+        request = self._request(self.validate_argument_spec(_ARGUMENTS)[1])
+        if self._task.check_mode:
+            request["planned"] = self._remember_planned(request["files"])
+        result = self.on_host("service", **request)
+        if result.get("stale") and not result.get("failed"):
+            restarted = self._restart_in_turn(request)
+            result = {
+                **restarted,
+                "changes": result["changes"] + restarted.get("changes", []),
+                "diff": result["diff"],
+            }
+        return result
+
+    def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        host, account = self.variables["dms_host"], arguments["account"]
+        files = [_file(path, dict(spec), account) for path, spec in arguments["files"].items()]
+        units = []
+        for name, description in arguments["units"].items():
+            own_files = description.get("reads", arguments["files"])
+            reads = [unit_path(name), *own_files, *description.get("also_reads", [])]
+            description = {**description, "service": {"User": account or "root", **description["service"]}}
+            files.append(_file(unit_path(name), {"content": render_unit(name, description, reads, host["device"])}))
+            units.append(
+                {
+                    "name": name,
+                    "reads": reads,
+                    "record": record_path(name),
+                    "reloads": "ExecReload" in description["service"],
+                    "probe": host["units"].get(name, {}).get("probe"),
+                }
+            )
+        owner = {
+            "owner": account or "root",
+            "group": account or "root",
+            "mode": "0700" if account else "0755",
+        }
+        return {
+            "name": arguments["name"],
+            "account": account,
+            "groups": arguments["groups"],
+            "volume": DATA_ROOT if host["device"] else None,
+            "directories": [{"path": path, **owner, **spec} for path, spec in arguments["directories"].items()],
+            "files": files,
+            "units": units,
+            "timeout": self._templar.template(self.variables.get("dms_ready_timeout", 300)),
+        }
+
+    def _remember_planned(self, files: list[dict[str, Any]]) -> dict[str, str]:
+        """In check mode nothing is written, so later tasks learn here what their files would hold."""
+        memory = self.run_file(f"planned-{self.variables['inventory_hostname']}")
+        planned: dict[str, str] = json.loads(memory.read_bytes()) if memory.exists() else {}
+        for file in files:
+            if "content" in file:
+                planned[file["path"]] = hashlib.sha256(base64.b64decode(file["content"])).hexdigest()
+        memory.write_text(json.dumps(planned))
+        return planned
+
+    def _restart_in_turn(self, request: dict[str, Any]) -> Result:
+        """One host at a time, and none after a failure. Ansible's `throttle` promises neither."""
+        failure = self.run_file("restart-failed")
+        with FileLock(self.run_file("restarting")):
+            if failure.exists():
+                raise Failure(f"{request['name']} was left running as it was, since {failure.read_text()} failed.")
+            failure.write_text(f"{request['name']} on {self.variables['inventory_hostname']}")
+            result = self.on_host("service", **request, restart=True)
+            if not (result.get("failed") or result.get("unreachable")):
+                failure.unlink()
+        return result
+
+
+def _file(path: str, spec: dict[str, Any], account: str | None = None) -> dict[str, Any]:
+    if "content" in spec:
+        spec["content"] = base64.b64encode(spec["content"].encode()).decode()
+    elif "base64" in spec:
+        spec["content"] = spec.pop("base64")
+    # A service reads its secrets through its group, and cannot change its own configuration.
+    access = {"mode": "0640", "group": account} if account else {"mode": "0600"}
+    return {"path": path, **(access if spec.get("secret") else {}), **spec}

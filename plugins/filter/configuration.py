@@ -1,0 +1,33 @@
+"""The package's serializers and calculations, for roles."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+from dmsctl import formats, marks, sizing
+from dmsctl.secrets import keytab
+
+
+def _keytab(principals: list[str], realm: str, seed: str) -> str:
+    return base64.b64encode(keytab.keytab(seed, realm, principals)).decode()
+
+
+def _service_passwords(principals: list[str], seed: str) -> dict[str, str]:
+    return {principal: keytab.service_password(seed, principal) for principal in principals}
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {
+            "ckan_ini": formats.ckan_ini,
+            "hadoop_xml": formats.hadoop_xml,
+            "jvm_options": sizing.jvm_options,
+            "key_values": formats.key_values,
+            "keytab": _keytab,
+            "krb5_conf": formats.krb5_conf,
+            "memory_mb": sizing.memory_mb,
+            "open_ports": marks.open_ports,
+            "postgresql_conf": formats.postgresql_conf,
+            "service_passwords": _service_passwords,
+            "solr_credential": formats.solr_credential,
+        }

@@ -1,0 +1,47 @@
+"""The environment's secrets, for roles."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from dmsctl.environment import Environment
+from dmsctl.errors import Failure
+from dmsctl.inventory import TYPED_SECRET_PREFIX
+from dmsctl.secrets.store import SecretStore
+
+DOCUMENTATION = """
+name: secret
+short_description: Read secrets of the environment
+description: The values are never templated. In check mode, one that is still to be made reads as a stand-in.
+options:
+  _terms:
+    description: Names, as C(dmsctl secret list) prints them.
+    required: true
+"""
+
+_STAND_IN = "toBeMade"  # valid base64, since some secrets are binary
+
+
+@cache  # each task runs in a process of its own
+def _values(folder: str) -> dict[str, str]:
+    return SecretStore(Environment(Path(folder))).read()
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: dict[str, Any], **_: Any) -> list[str]:
+        folder, planned = str(variables["dms"]["folder"]), variables["dms_run"]["planned_secrets"]
+        try:
+            return [_STAND_IN if name in planned else _read(folder, str(name)) for name in terms]
+        except Failure as failure:
+            raise AnsibleLookupError(str(failure)) from None
+
+
+def _read(folder: str, name: str) -> str:
+    if name.startswith(TYPED_SECRET_PREFIX):  # typed into the file, and so kept out of the inventory
+        return str(Environment(Path(folder)).platform.ckan.settings[name.removeprefix(TYPED_SECRET_PREFIX)])
+    if name not in _values(folder):
+        raise Failure(f"The environment has no secret {name}.")
+    return _values(folder)[name]

@@ -1,0 +1,106 @@
+"""Whether a unit does its work. The service table names a probe for each; `apply` and `status` share them."""
+
+from __future__ import annotations
+
+import json
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from typing import Any
+
+from . import systemd
+from .clients import curl, ticket
+from .hdfs import Daemon
+from .host import Refusal, run
+
+_CRASHES = 3  # more than a start that only came before its neighbours'
+
+
+def _firewall() -> None:
+    if "policy drop" not in run("nft", "list", "chain", "inet", "dms", "input", check=False).stdout:
+        raise Refusal("The firewall's rules are not loaded.")
+
+
+def _names(name: str, address: str) -> None:
+    if (found := socket.gethostbyname(name)) != address:
+        raise Refusal(f"{name} resolves to {found}, not {address}.")
+
+
+def _tcp(host: str, port: str) -> None:
+    socket.create_connection((host, int(port)), timeout=5).close()
+
+
+def _kinit(principal: str, keytab: str) -> None:
+    with ticket(principal, keytab):
+        pass
+
+
+def _postgresql() -> None:
+    run("psql", "--no-psqlrc", "--command=SELECT 1", user="postgres", timeout=20)
+
+
+def _redis(socket: str) -> None:
+    if (answer := run("redis-cli", "-s", socket, "ping", timeout=20).stdout.strip()) != "PONG":
+        raise Refusal(f"Redis answers: {answer}")
+
+
+def _solr(url: str, login: str) -> None:
+    curl(f"{url}/select?q=*:*&rows=0", "--config", login)
+
+
+def _ckan(socket: str) -> None:
+    curl("http://localhost/api/3/action/package_search?rows=0", "--unix-socket", socket)
+
+
+def _ckan_worker(socket: str) -> None:
+    if not run("redis-cli", "-s", socket, "pubsub", "channels", "rq:pubsub:*", timeout=20).stdout.strip():
+        raise Refusal("No worker listens for jobs.")
+
+
+def _datanode(url: str, principal: str) -> None:
+    links = json.loads(Daemon(url, principal).bean("DataNode")["BPServiceActorInfo"])
+    if not any(link["ActorState"] == "RUNNING" for link in links):
+        raise Refusal("The DataNode has not registered with the NameNode.")
+
+
+_PROBES: dict[str, Callable[..., object]] = {
+    "ckan": _ckan,
+    "ckan_worker": _ckan_worker,
+    "datanode": _datanode,
+    "firewall": _firewall,
+    "http": curl,
+    "kinit": _kinit,
+    "namenode": lambda url, principal: Daemon(url, principal).webhdfs("GET", "/", "GETFILESTATUS"),
+    "names": _names,
+    "postgresql": _postgresql,
+    "redis": _redis,
+    "secondary_namenode": lambda url, principal: Daemon(url, principal).bean("SecondaryNameNode"),
+    "solr": _solr,
+    "tcp": _tcp,
+}
+
+
+def problem_of(state: dict[str, str], probe: dict[str, Any] | None) -> str | None:
+    if state["LoadState"] != "loaded":
+        return "It is not installed."
+    if state["ActiveState"] != "active":
+        return f"It is {'crashing' if state['SubState'] == 'auto-restart' else state['ActiveState']}."
+    try:
+        if probe:
+            _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key != "kind"})
+    except (Refusal, OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return None
+
+
+def wait_until_ready(name: str, probe: dict[str, Any] | None, state: dict[str, str], timeout: int) -> None:
+    """Wait for as long as a slow host needs, but not for a unit that has failed or keeps crashing."""
+    deadline, crashes_before, pause = time.monotonic() + timeout, int(state["NRestarts"]), 0.1
+    while problem := problem_of(state, probe):
+        if state["ActiveState"] in ("failed", "inactive") or int(state["NRestarts"]) - crashes_before >= _CRASHES:
+            raise Refusal(f"{name} does not start. Its log ends:\n{systemd.log_of(name)}")
+        if time.monotonic() > deadline:
+            raise Refusal(f"{name} is not ready after {timeout} s. {problem} Its log ends:\n{systemd.log_of(name)}")
+        time.sleep(pause := min(pause * 1.5, 0.7))
+        state = systemd.states([name])[name]

@@ -1,0 +1,51 @@
+"""CKAN's tables, sysadmins and search index. The work is done by ckanext.dms.site_setup, inside CKAN."""
+
+from __future__ import annotations
+
+import grp
+import json
+from pathlib import Path
+
+from ..module_utils.host import Host, Refusal, execute, run
+
+DOCUMENTATION = """
+module: ckan_site
+short_description: Migrate CKAN's databases, and converge its sysadmins and search index
+description: Secrets reach CKAN on standard input.
+options:
+  python: {description: The release's interpreter., required: true}
+  environment: {description: The variables that CKAN runs with., type: dict, required: true}
+  sysadmins: {description: "By name: token, and optionally email and password.", type: dict, required: true}
+"""
+
+_ARGUMENTS = {
+    "python": {"required": True},
+    "environment": {"type": "dict", "required": True},
+    "sysadmins": {"type": "dict", "required": True, "no_log": True},
+}
+
+
+def converge(host: Host) -> None:
+    if host.check and not Path(host.params["python"]).exists():
+        host.change("database ckan", "migrate")
+        return
+    done = run(
+        *(host.params["python"], "-m", "ckanext.dms.site_setup"),
+        stdin=json.dumps({"check": host.check, "sysadmins": host.params["sysadmins"]}),
+        env=host.params["environment"],
+        user="ckan",
+        group="ckan",
+        extra_groups=[group.gr_gid for group in grp.getgrall() if "ckan" in group.gr_mem],
+        check=False,
+    )
+    if not done.returncode:
+        host.changes += json.loads(done.stdout)
+    elif host.check:
+        host.module.warn("CKAN does not load as it is now, so its accounts and search index were not compared.")
+    else:
+        causes = [line for line in done.stderr.strip().splitlines() if not line.startswith(("   ", "  File "))]
+        raise Refusal("CKAN could not be set up:\n" + "\n".join(f"    {line}" for line in causes[-10:]))
+
+
+if __name__ == "__main__":
+    execute(converge, _ARGUMENTS)

@@ -1,0 +1,29 @@
+"""What an HDFS daemon's folder holds."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..module_utils.host import Host, execute
+
+DOCUMENTATION = """
+module: hdfs_storage
+short_description: Say whether a folder holds a whole namespace, or any HDFS data at all
+description: A format that was cut short leaves neither.
+options:
+  path: {description: The folder., type: path, required: true}
+"""
+
+
+def survey(host: Host) -> dict[str, bool]:
+    folder = Path(host.params["path"])
+    # The checksum is the last thing that is written for an image.
+    whole = (folder / "current/VERSION").exists() and any(
+        image.with_suffix("").exists() for image in folder.glob("current/fsimage_*.md5")
+    )
+    traces = ("*/edits_*", "*/fsimage_*[1-9]*.md5", "**/blk_*")  # a format writes image 0
+    return {"formatted": whole, "holds_data": any(any(folder.glob(pattern)) for pattern in traces)}
+
+
+if __name__ == "__main__":
+    execute(survey, {"path": {"type": "path", "required": True}}, reads_only=True)

@@ -1,0 +1,73 @@
+"""What `dmsctl status` shows for one host."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ..module_utils import probes, systemd
+from ..module_utils.hdfs import Daemon, cluster_problem
+from ..module_utils.host import Host, Refusal, execute
+
+DOCUMENTATION = """
+module: health
+short_description: Probe each of a host's units once
+description: It changes nothing.
+options:
+  units: {description: "By unit: its part of the platform and its probe.", type: dict, required: true}
+  volume: {description: Where the volume must be mounted, if the host has one.}
+  datanodes: {description: The names that a NameNode must hear from., type: list, elements: str}
+"""
+
+_ARGUMENTS = {
+    "units": {"type": "dict", "required": True},
+    "volume": {},
+    "datanodes": {"type": "list", "elements": "str"},
+}
+_NEARLY_FULL = 0.98
+
+
+def report(host: Host) -> dict[str, Any]:
+    units, clock = host.params["units"], time.time()
+    states = systemd.states(units)
+
+    def examine(name: str) -> dict[str, Any]:
+        probe = units[name]["probe"]
+        problem = probes.problem_of(states[name], probe)
+        if not problem and probe["kind"] == "namenode":
+            problem = _hdfs_problem(probe, host.params["datanodes"])
+        return {
+            "name": units[name]["part"],
+            "unit": name,
+            "cause": problem,
+            "state": states[name]["ActiveState"],
+        }
+
+    with ThreadPoolExecutor() as pool:
+        services = list(pool.map(examine, units))
+    if volume := host.params["volume"]:
+        services.append({"name": "volume", "unit": "srv-dms.mount", "cause": _volume_problem(volume), "state": ""})
+    return {"services": services, "clock": clock}
+
+
+def _hdfs_problem(probe: dict[str, str], datanodes: list[str]) -> str | None:
+    try:
+        info = Daemon(probe["url"], probe["principal"]).bean("NameNode")
+    except Refusal as refusal:
+        return str(refusal)
+    missing = info["NumberOfMissingBlocks"]
+    return cluster_problem(info, datanodes) or (f"{missing} blocks are missing." if missing else None)
+
+
+def _volume_problem(path: str) -> str | None:
+    if not os.path.ismount(path):
+        return "The volume is not mounted, so the services that keep data stay stopped."
+    usage = shutil.disk_usage(path)
+    return f"The volume is {usage.used / usage.total:.0%} full." if usage.used > usage.total * _NEARLY_FULL else None
+
+
+if __name__ == "__main__":
+    execute(report, _ARGUMENTS, reads_only=True)

@@ -1,0 +1,96 @@
+"""The host's half of the service action."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from ..module_utils import files, probes, systemd
+from ..module_utils.host import Host, execute, run
+from ..module_utils.ledger import Ledger
+
+DOCUMENTATION = """
+module: service
+short_description: Converge a service's account, folders, files and units
+description: A unit restarts when the files that it started with differ from those on disk.
+"""
+
+_ACCESS = {"path": {"required": True}, "owner": {"default": "root"}, "group": {"default": "root"}}
+_FILE = {"mode": {"default": "0644"}, "content": {"no_log": True}, "link": {}, "secret": {"type": "bool"}}
+_ARGUMENTS = {
+    "name": {"required": True},
+    "account": {},
+    "groups": {"type": "list", "elements": "str"},
+    "volume": {},
+    "directories": {"type": "list", "elements": "dict", "options": {**_ACCESS, "mode": {"required": True}}},
+    "files": {"type": "list", "elements": "dict", "options": {**_ACCESS, **_FILE}},
+    "units": {"type": "list", "elements": "dict"},
+    "planned": {"type": "dict", "default": {}, "no_log": True},
+    "restart": {"type": "bool", "default": False},
+    "timeout": {"type": "int"},
+}
+
+
+def converge(host: Host) -> dict[str, Any]:
+    params, ledger = host.params, Ledger(host.params["name"])
+    if params["account"]:
+        files.converge_account(host, ledger, params["account"])
+        files.converge_membership(host, params["account"], params["groups"])
+    for directory in params["directories"]:
+        files.converge_directory(host, ledger, directory, params["volume"])
+    for file in params["files"]:
+        files.converge_file(host, ledger, file)
+
+    names = [unit["name"] for unit in params["units"]]
+    states = systemd.states(names)
+    outdated = [name for name, state in states.items() if state["NeedDaemonReload"] == "yes"]
+    if not host.check and (outdated or any(state["LoadState"] != "loaded" for state in states.values())):
+        run("systemctl", "daemon-reload")
+        states = systemd.states(names)
+    for unit in params["units"]:
+        if not _converge_unit(host, ledger, unit, states[unit["name"]]):
+            return {"stale": True}
+    return {}
+
+
+def _converge_unit(host: Host, ledger: Ledger, unit: dict[str, Any], state: dict[str, str]) -> bool:
+    """Return False, with the unit as it was, if it must first get its turn to restart."""
+    name = unit["name"]
+    if state["UnitFileState"] != "enabled" and host.change(name, "enable"):
+        ledger.note("unit", name)
+        run("systemctl", "enable", "--no-reload", name)
+    verb = _verb(host, unit, state)
+    if verb in ("restart", "reload") and not (host.params["restart"] or host.check):
+        return False
+    if verb and host.change(name, verb):
+        ledger.note("unit", name)
+        done = run("systemctl", "reload" if verb == "reload" else "restart", name, check=False)
+        state = {**systemd.states([name])[name], **({"ActiveState": "failed"} if done.returncode else {})}
+    if not host.check:
+        probes.wait_until_ready(name, unit["probe"], state, host.params["timeout"])
+    return True
+
+
+def _verb(host: Host, unit: dict[str, Any], state: dict[str, str]) -> str | None:
+    if state["ActiveState"] not in ("active", "reloading"):
+        return "start"
+    record = Path(unit["record"])
+    lines = record.read_text().splitlines() if record.exists() else []
+    started_with = {path: digest for digest, path in (line.split("  ", 1) for line in lines)}
+    differing = [path for path in unit["reads"] if started_with.get(path) != _digest(host, path)]
+    unit_file = unit["reads"][0]
+    if differing:
+        return "reload" if unit["reloads"] and unit_file not in differing else "restart"
+    # A unit with no process cannot crash, but what it set up can be undone.
+    return "restart" if state["SubState"] == "exited" and probes.problem_of(state, unit["probe"]) else None
+
+
+def _digest(host: Host, path: str) -> str | None:
+    if path in host.params["planned"]:
+        return str(host.params["planned"][path])
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest() if Path(path).exists() else None
+
+
+if __name__ == "__main__":
+    execute(converge, _ARGUMENTS)

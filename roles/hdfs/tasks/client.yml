@@ -1,0 +1,22 @@
+---
+- name: Set up the hdfs and hadoop commands
+  tags: hdfs
+  dms.platform.service:
+    name: hdfs-client
+    files:
+      # Hadoop reads hdfs-site.xml last, but some clients read core-site.xml alone.
+      /etc/hadoop/core-site.xml:
+        content: "{{ hdfs_core_site | combine(dms.hdfs.settings) | dms.platform.hadoop_xml }}"
+      /etc/hadoop/hdfs-site.xml:
+        content: "{{ hdfs_site | combine(dms.hdfs.settings) | dms.platform.hadoop_xml }}"
+      /etc/hadoop/ssl-client.xml:
+        content: "{{ hdfs_trust | dms.platform.hadoop_xml }}"
+      /etc/hadoop/trust.p12:
+        base64: "{{ lookup('dms.platform.secret', 'ca/truststore') }}"
+      /etc/hadoop/log4j.properties:
+        content: "{{ lookup('file', 'log4j.properties') }}\n"
+      /usr/local/bin/hdfs:
+        content: "{{ lookup('template', 'hdfs.sh.j2') }}"
+        mode: "0755"
+      /usr/local/bin/hadoop:
+        link: hdfs

@@ -1,0 +1,121 @@
+---
+hdfs_home: "{{ dms_run.releases.hadoop }}"
+hdfs_java: "{{ dms_run.releases.java }}/bin/java"
+hdfs_namenode_url: https://{{ dms.hdfs.namenode }}:9871
+hdfs_principal: hdfs/{{ dms_host.fqdn }}
+hdfs_name_dir: "{{ dms.data_root }}/namenode/name"
+hdfs_checkpoint_dir: "{{ dms.data_root }}/secondary-namenode/checkpoint"
+hdfs_block_dir: "{{ dms.data_root }}/datanode/blocks"
+hdfs_exclude_file: "{{ dms.data_root }}/namenode/leaving"
+
+# share/hadoop/hdfs is there for the web pages in it.
+hdfs_classpath: >-
+  /etc/hadoop:{{ ['common/lib/*', 'common/*', 'hdfs/lib/*', 'hdfs/*', 'hdfs']
+  | map('regex_replace', '^', hdfs_home ~ '/share/hadoop/') | join(':') }}
+hdfs_java_properties:
+  - -Dhadoop.home.dir={{ hdfs_home }}
+  - -Djava.library.path={{ hdfs_home }}/lib/native
+  - -Djava.net.preferIPv4Stack=true
+  - --add-opens=java.base/java.lang=ALL-UNNAMED # for the JAXB that WebHDFS loads
+
+hdfs_core_site:
+  fs.defaultFS: hdfs://{{ dms.hdfs.namenode }}:8020
+  fs.trash.interval: 10080 # a week, in minutes
+  fs.trash.checkpoint.interval: 60
+  hadoop.security.authentication: kerberos
+  hadoop.security.authorization: true
+  hadoop.rpc.protection: privacy
+  # Accounts on a host say nothing about the platform's users.
+  hadoop.security.group.mapping: org.apache.hadoop.security.NullGroupsMapping
+  hadoop.user.group.static.mapping.overrides: hdfs=supergroup;admin=supergroup;dms-verify=dms-verify
+  hadoop.ssl.enabled.protocols: TLSv1.2,TLSv1.3
+  # Without these five, WebHDFS takes ?user.name=hdfs from anybody.
+  hadoop.http.filter.initializers: org.apache.hadoop.security.AuthenticationFilterInitializer
+  hadoop.http.authentication.type: kerberos
+  hadoop.http.authentication.kerberos.principal: HTTP/{{ dms_host.fqdn }}@{{ dms.kerberos.realm }}
+  hadoop.http.authentication.kerberos.keytab: /etc/hadoop/hdfs.keytab
+  hadoop.http.authentication.signature.secret.file: /etc/hadoop/cookie-secret
+
+hdfs_site:
+  dfs.replication: "{{ dms.hdfs.replication }}"
+  dfs.cluster.administrators: hdfs supergroup
+  dfs.http.policy: HTTPS_ONLY
+  dfs.data.transfer.protection: privacy
+  dfs.encrypt.data.transfer.cipher.suites: AES/CTR/NoPadding # the default is 3DES
+  dfs.encrypt.data.transfer.cipher.key.bitlength: 256
+  dfs.block.access.token.enable: true
+  dfs.web.authentication.kerberos.principal: HTTP/{{ dms_host.fqdn }}@{{ dms.kerberos.realm }}
+  dfs.web.authentication.kerberos.keytab: /etc/hadoop/hdfs.keytab
+  dfs.hosts.exclude: "{{ hdfs_exclude_file }}"
+
+  dfs.namenode.name.dir: file://{{ hdfs_name_dir }}
+  dfs.namenode.https-address: "{{ dms.hdfs.namenode }}:9871"
+  dfs.namenode.kerberos.principal: hdfs/_HOST@{{ dms.kerberos.realm }}
+  dfs.namenode.kerberos.internal.spnego.principal: HTTP/_HOST@{{ dms.kerberos.realm }}
+  dfs.namenode.keytab.file: /etc/hadoop/hdfs.keytab
+  dfs.namenode.safemode.extension: 5000
+  dfs.namenode.decommission.interval: 5
+
+  dfs.namenode.checkpoint.dir: file://{{ hdfs_checkpoint_dir }}
+  dfs.namenode.secondary.http-address: "{{ dms.hdfs.secondary or '0.0.0.0' }}:9868"
+  dfs.namenode.secondary.https-address: "{{ dms.hdfs.secondary or '0.0.0.0' }}:9869"
+  dfs.secondary.namenode.kerberos.principal: hdfs/_HOST@{{ dms.kerberos.realm }}
+  dfs.secondary.namenode.kerberos.internal.spnego.principal: HTTP/_HOST@{{ dms.kerberos.realm }}
+  dfs.secondary.namenode.keytab.file: /etc/hadoop/hdfs.keytab
+
+  dfs.datanode.data.dir: file://{{ hdfs_block_dir }}
+  dfs.datanode.hostname: "{{ dms_host.fqdn }}"
+  dfs.datanode.https.address: "{{ dms_host.fqdn }}:9865"
+  dfs.datanode.kerberos.principal: hdfs/_HOST@{{ dms.kerberos.realm }}
+  dfs.datanode.keytab.file: /etc/hadoop/hdfs.keytab
+  dfs.datanode.synconclose: true # a closed file survives a power cut
+
+hdfs_trust:
+  ssl.client.truststore.location: /etc/hadoop/trust.p12
+  ssl.client.truststore.type: pkcs12
+  ssl.client.truststore.password: changeit # Java insists on one; a file's mode is what protects it
+hdfs_identity:
+  ssl.server.keystore.location: /etc/hadoop/host.p12
+  ssl.server.keystore.type: pkcs12
+  ssl.server.keystore.password: changeit
+  ssl.server.keystore.keypassword: changeit
+
+hdfs_daemon_reads:
+  - /etc/krb5.conf
+  - /etc/hadoop/core-site.xml
+  - /etc/hadoop/hdfs-site.xml
+  - /etc/hadoop/ssl-client.xml
+  - /etc/hadoop/ssl-server.xml
+  - /etc/hadoop/log4j.properties
+  - /etc/hadoop/hadoop-policy.xml
+  - /etc/hadoop/trust.p12
+  - /etc/hadoop/host.p12
+  - /etc/hadoop/hdfs.keytab
+  - /etc/hadoop/cookie-secret
+
+# Set hdfs_daemon to a service of the table, and hdfs_class to what runs it.
+hdfs_unit:
+  description: HDFS {{ hdfs_class.rpartition('.')[2] }}
+  after: [krb5-kdc.service]
+  reads: "{{ hdfs_daemon_reads }}"
+  service:
+    ExecStart: >-
+      {{ [hdfs_java]
+      + hdfs_daemon | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
+      + hdfs_java_properties + ['-Dhadoop.root.logger=INFO'] + hdfs_java_options
+      + ['-classpath', hdfs_classpath, 'org.apache.hadoop.hdfs.server.' ~ hdfs_class] }}
+    ReadWritePaths: ["{{ dms.data_root }}/{{ hdfs_daemon }}"]
+    SuccessExitStatus: 143 # how a JVM reports SIGTERM
+
+# By default any user with a ticket may use the administration protocols.
+hdfs_protocol_policy:
+  security.service.authorization.default.acl: hdfs supergroup
+  security.client.protocol.acl: "*"
+  security.client.datanode.protocol.acl: "*"
+  security.get.user.mappings.protocol.acl: "*"
+
+hdfs_folders:
+  /tmp: {owner: hdfs, group: supergroup, permission: "1777"}
+  /user: {owner: hdfs, group: supergroup, permission: "755"}
+  /user/admin: {owner: admin, group: supergroup, permission: "700"}
+  /user/dms-verify: {owner: dms-verify, group: supergroup, permission: "700"}

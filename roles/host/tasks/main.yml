@@ -1,0 +1,24 @@
+---
+- name: Mark the host as this environment's
+  dms.platform.service:
+    name: host
+    files: "{{ host_mark_file | combine(host_before_packages) }}"
+
+- name: Install packages
+  dms.platform.packages:
+    names: "{{ dms_host.packages }}"
+    held_units: "{{ dms_host.units | intersect(host_packaged_units) }}"
+
+- name: Mount the volume
+  dms.platform.volume:
+    device: "{{ dms_host.device }}"
+    path: "{{ dms.data_root }}"
+    owner: "{{ inventory_hostname }} of environment {{ dms_run.mark.environment }}"
+  when: dms_host.device is not none
+
+- name: Know the other hosts
+  ansible.builtin.import_tasks: network.yml
+
+- name: Unpack software
+  dms.platform.releases:
+    names: "{{ dms_host.releases }}"

@@ -1,0 +1,15 @@
+---
+host_mark: "{{ dms_run.mark | default(dms_found.mark) }}"
+host_members: "{{ dms_run.members }}"
+host_merge_names: /usr/local/lib/dms/merge-names
+
+host_mark_file:
+  /etc/dms/mark.json:
+    content: "{{ host_mark | combine({'host': inventory_hostname, 'members': host_members}) | to_nice_json }}\n"
+
+# Debian's package would otherwise make a cluster of its own on the root disk.
+host_no_default_cluster:
+  /etc/postgresql-common/createcluster.d/dms.conf:
+    content: "create_main_cluster = false\n"
+host_before_packages: "{{ host_no_default_cluster if 'postgresql' in dms_host.parts else {} }}"
+host_packaged_units: [krb5-admin-server, krb5-kdc, nginx, postgresql, redis-server]

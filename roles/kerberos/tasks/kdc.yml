@@ -1,0 +1,46 @@
+---
+- name: The KDC
+  tags: kerberos
+  block:
+    - name: Configure the KDC
+      dms.platform.service:
+        name: kerberos
+        account: kerberos
+        directories:
+          /etc/krb5kdc: {owner: root, mode: "0750"}
+          /srv/dms/kerberos: {}
+        files:
+          /etc/krb5kdc/kdc.conf:
+            content: "{{ lookup('template', 'kdc.conf.j2') }}"
+          /etc/krb5kdc/kadm5.acl:
+            content: "# Nobody administers over the network; kadmind is there for kpasswd.\n"
+          /etc/krb5kdc/health.keytab:
+            base64: "{{ ['health/' ~ dms_host.fqdn] | dms.platform.keytab(dms.kerberos.realm, kerberos_seed) }}"
+            secret: true
+
+    - name: Create the realm
+      ansible.builtin.script:
+        cmd: create-realm.sh {{ kerberos_data }}/realm {{ dms.kerberos.realm }}
+        creates: "{{ kerberos_data }}/realm"
+
+    - name: Create principals
+      dms.platform.principals:
+        database: "{{ kerberos_data }}/realm/principal"
+        services: "{{ dms.kerberos.principals | dms.platform.service_passwords(kerberos_seed) }}"
+        people:
+          admin: "{{ lookup('dms.platform.secret', 'kerberos/admin-password') }}"
+          dms-verify: "{{ lookup('dms.platform.secret', 'kerberos/verify-password') }}"
+        seed: "{{ kerberos_seed }}"
+
+    - name: Run the KDC
+      dms.platform.service:
+        name: kerberos
+        units:
+          krb5-kdc:
+            description: Kerberos key distribution centre
+            reads: [/etc/krb5.conf, /etc/krb5kdc/kdc.conf]
+            service: "{{ kerberos_daemon | combine({'ExecStart': ['/usr/sbin/krb5kdc', '-n']}) }}"
+          krb5-admin-server:
+            description: Kerberos password changes
+            reads: [/etc/krb5.conf, /etc/krb5kdc/kdc.conf, /etc/krb5kdc/kadm5.acl]
+            service: "{{ kerberos_daemon | combine({'ExecStart': ['/usr/sbin/kadmind', '-nofork']}) }}"

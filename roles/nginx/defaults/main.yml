@@ -1,0 +1,2 @@
+---
+nginx_uploads_at_once: 16

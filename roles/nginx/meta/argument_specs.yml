@@ -1,0 +1,8 @@
+---
+argument_specs:
+  main:
+    short_description: HTTPS in front of CKAN
+    options:
+      nginx_uploads_at_once:
+        type: int
+        description: Large uploads in progress, beyond which one gets 503. Keep it below all of CKAN's threads.

@@ -1,0 +1,22 @@
+---
+- name: Run nginx
+  tags: [ckan, nginx]
+  dms.platform.service:
+    name: nginx
+    directories:
+      /srv/dms/nginx: {owner: www-data, mode: "0700"}
+    files:
+      /etc/nginx/nginx.conf:
+        content: "{{ lookup('template', 'nginx.conf.j2') }}"
+    units:
+      nginx:
+        description: nginx
+        also_reads: [/etc/dms/tls/host.crt, /etc/dms/tls/host.key]
+        service:
+          ExecStart: [/usr/sbin/nginx, -e, stderr]
+          ExecReload: # unlike a restart, it lets transfers finish
+            - [/usr/sbin/nginx, -e, stderr, -t, -q]
+            - [/usr/sbin/nginx, -e, stderr, -s, reload]
+          RuntimeDirectory: nginx
+          CapabilityBoundingSet: CAP_CHOWN CAP_DAC_OVERRIDE CAP_KILL CAP_NET_BIND_SERVICE CAP_SETGID CAP_SETUID
+          ReadWritePaths: ["{{ dms.data_root }}/nginx"]

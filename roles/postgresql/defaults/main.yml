@@ -1,0 +1,2 @@
+---
+postgresql_settings: {}

@@ -1,0 +1,3 @@
+---
+redis_settings:
+  appendonly: "yes" # queued jobs survive a reboot

@@ -1,0 +1,2 @@
+---
+solr_java_options: []

@@ -1,0 +1,81 @@
+"""The checks that `dmsctl verify` runs. They act on the platform's own hosts, as a user would."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+import testinfra
+
+from dmsctl.access import access_to, control_path
+from dmsctl.environment import find_environment
+from dmsctl.secrets.store import SecretStore
+
+ENVIRONMENT = find_environment(os.environ.get("DMSCTL_ENV"))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "service(name): runs only where the environment has this service")
+
+
+def pytest_generate_tests(metafunc):
+    if "each_host" in metafunc.fixturenames:
+        metafunc.parametrize("each_host", ENVIRONMENT.topology.hosts)
+
+
+def pytest_collection_modifyitems(items):
+    services = ENVIRONMENT.topology.services
+    items[:] = [item for item in items if all(mark.args[0] in services for mark in item.iter_markers("service"))]
+
+
+class Platform:
+    def __init__(self, folder):
+        self.environment, self.topology = ENVIRONMENT, ENVIRONMENT.topology
+        self.access = access_to(ENVIRONMENT)
+        self._secrets = SecretStore(ENVIRONMENT).read()
+        self._ssh_config = folder / "ssh_config"
+        self._ssh_config.write_text(self.access.ssh_config(control_path(ENVIRONMENT)))
+        Path(control_path(ENVIRONMENT)).expanduser().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._workspaces = {}
+
+    def host(self, name):
+        """Return a testinfra host that runs commands as root."""
+        options = {"ssh_config": str(self._ssh_config), "sudo": self.access.user != "root", "controlpersist": 10}
+        return testinfra.get_host(f"ssh://{name}", **options)
+
+    def running(self, service):
+        return self.topology.running(service)[0]
+
+    def client_of(self, service):
+        """Return another host than the service's where there is one, so that the network is checked too."""
+        return min(self.topology.hosts.values(), key=lambda host: service in host.parts).name
+
+    def workspace(self, host):
+        if host not in self._workspaces:
+            self._workspaces[host] = self.host(host).check_output("mktemp -d /run/dms-verify.XXXXXX")
+        return self._workspaces[host]
+
+    def put(self, host, content, name=None):
+        """Make a private file on a host. testinfra has only the command line, which others can read."""
+        path = f"{self.workspace(host)}/{name or uuid.uuid4().hex}"
+        command = self.access.root_command(host, f"cat > {shlex.quote(path)}", "-F", str(self._ssh_config))
+        subprocess.run(command, input=content.encode(), check=True)
+        return path
+
+    def put_secret(self, host, name, prefix=""):
+        return self.put(host, prefix + self._secrets[name])
+
+    def clean_up(self):
+        for host, path in self._workspaces.items():
+            self.host(host).check_output("rm -r %s", path)
+
+
+@pytest.fixture(scope="session")
+def platform():
+    with tempfile.TemporaryDirectory() as folder:
+        platform = Platform(Path(folder))
+        yield platform
+        platform.clean_up()
