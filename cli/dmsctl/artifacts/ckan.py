@@ -36,7 +36,7 @@ class CkanRecipe(Recipe):
 
     def __post_init__(self) -> None:
         self.name, self.version = "ckan", self.settings.version
-        extensions = [read_extension(self.folder, text) for text in self.settings.extensions]
+        extensions = [_OUR_EXTENSION, *(read_extension(self.folder, text) for text in self.settings.extensions)]
         self.published = [extension for extension in extensions if isinstance(extension, str)]
         self.local = [extension for extension in extensions if isinstance(extension, Path)]
 
@@ -51,7 +51,7 @@ class CkanRecipe(Recipe):
         return [_BUILT, _EXTENSIONS, _OVERRIDES, self.published, declared, archive]
 
     def ingredients(self) -> Any:
-        return [_hashes(source) for source in (_OUR_EXTENSION, *self.local)]
+        return [_hashes(source) for source in self.local]
 
     def resolve(self, scratch: Path, shipped: Lock) -> Lock:
         own_ckan = self._own_ckan(scratch)
@@ -70,7 +70,7 @@ class CkanRecipe(Recipe):
     def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
         root = scratch / "release"
         conda.install(lock["conda"], root, prefix, self.cache)
-        local = [*self._own_ckan(scratch), *_copies([_OUR_EXTENSION, *self.local], scratch)]
+        local = [*self._own_ckan(scratch), *_copies(self.local, scratch)]
         pypi.install(lock["pypi"], local, root / "bin" / "python", scratch)
         for unused in ("include", "share/doc", "share/man"):
             shutil.rmtree(root / unused, ignore_errors=True)

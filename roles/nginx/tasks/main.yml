@@ -17,6 +17,9 @@
           ExecReload: # unlike a restart, it lets transfers finish
             - [/usr/sbin/nginx, -e, stderr, -t, -q]
             - [/usr/sbin/nginx, -e, stderr, -s, reload]
+          Environment:
+            # glibc 2.36 copies with an instruction that is slow on AMD Zen: a third of a download's cost.
+            GLIBC_TUNABLES: glibc.cpu.x86_rep_movsb_threshold=0x7fffffff
           RuntimeDirectory: nginx
           CapabilityBoundingSet: CAP_CHOWN CAP_DAC_OVERRIDE CAP_KILL CAP_NET_BIND_SERVICE CAP_SETGID CAP_SETUID
           ReadWritePaths: ["{{ dms.data_root }}/nginx"]

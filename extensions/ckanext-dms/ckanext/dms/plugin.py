@@ -3,7 +3,7 @@
 from typing import Any
 
 import ckan.plugins as plugins
-from ckanext.dms import downloads, gate, solr_login, uploads
+from ckanext.dms import downloads, forms, gate, solr_login, uploads
 
 
 class DmsPlugin(plugins.SingletonPlugin):
@@ -23,7 +23,7 @@ class DmsPlugin(plugins.SingletonPlugin):
         return gate.blueprint
 
     def make_middleware(self, app: Any, config: Any) -> Any:
-        app.request_class = type("Request", (app.request_class,), {"form_data_parser_class": uploads.FormParser})
+        app.request_class = type("Request", (app.request_class,), {"form_data_parser_class": forms.FormParser})
         app.after_request(downloads.hand_to_nginx)
         app.after_request(downloads.keep_out_of_shared_caches)
         return app

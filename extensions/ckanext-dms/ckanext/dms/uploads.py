@@ -7,18 +7,13 @@ import io
 import os
 import uuid
 from pathlib import Path
-from typing import IO, Any
 
 import ckan.plugins.toolkit as toolkit
-from ckan import model
 from ckan.lib.uploader import ResourceUpload
-from werkzeug.formparser import FormDataParser, MultiPartParser
-
-_READ_SIZE = 256 << 10
 
 
 class Spool(io.BufferedRandom):
-    def __init__(self, **_: Any) -> None:
+    def __init__(self) -> None:
         nameless = os.open(toolkit.config["ckan.storage_path"], os.O_TMPFILE | os.O_RDWR, 0o640)
         super().__init__(io.FileIO(nameless, "r+"))
 
@@ -34,18 +29,6 @@ class Spool(io.BufferedRandom):
             os.fsync(folder)
         finally:
             os.close(folder)
-
-
-class FormParser(FormDataParser):
-    def _parse_multipart(
-        self, stream: IO[bytes], mimetype: str, content_length: int | None, options: dict[str, str]
-    ) -> tuple[IO[bytes], Any, Any]:
-        if not (boundary := options.get("boundary", "").encode("ascii")):
-            raise ValueError("Missing boundary")
-        model.Session.commit()  # gives back the connection that identified the user; the body may take hours
-        parser = MultiPartParser(Spool, self.max_form_memory_size, self.cls, _READ_SIZE, self.max_form_parts)
-        form, files = parser.parse(stream, boundary, content_length)
-        return stream, form, files
 
 
 class LinkingUpload(ResourceUpload):

@@ -1,0 +1,28 @@
+"""One measured figure beside a peer's."""
+
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Comparison:
+    measure: str
+    ours: float
+    peer_name: str
+    peer: float
+    at_most: float
+
+    def as_row(self) -> str:
+        ratio = self.ours / self.peer
+        verdict = "met" if ratio <= self.at_most else "missed"
+        cells = (self.measure, f"{self.ours:.2f} s", self.peer_name, f"{self.peer:.2f} s", f"{ratio:.2f}")
+        return f"| {' | '.join(cells)} | at most {self.at_most:g} | {verdict} |"
+
+
+def medians(contestants: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    """Take turns, so that a slow minute hits all alike. The first round only warms up."""
+    rounds = [{name: run() for name, run in contestants.items()} for _ in range(ROUNDS + 1)]
+    return {name: statistics.median(figures[name] for figures in rounds[1:]) for name in contestants}
