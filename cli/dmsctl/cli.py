@@ -37,6 +37,7 @@ Verbose = Annotated[
     ),
 ]
 Limit = Annotated[str | None, typer.Option("--limit", "-l", help="Only these hosts, as an Ansible pattern.")]
+SkipTags = Annotated[str | None, typer.Option(help="Not these roles.")]
 Tags = Annotated[str | None, typer.Option("--tags", "-t", help="Only these roles, such as host,ckan.")]
 
 
@@ -73,11 +74,18 @@ def show(env: Env = None, as_json: Json = False) -> None:
 
 
 @app.command()
-def plan(env: Env = None, limit: Limit = None, tags: Tags = None, as_json: Json = False, verbose: Verbose = 0) -> None:
+def plan(
+    env: Env = None,
+    limit: Limit = None,
+    tags: Tags = None,
+    skip_tags: SkipTags = None,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
     """Show what apply would change, and change nothing."""
     from dmsctl.commands import converge
 
-    converge.plan(_environment(env), converge.selection(limit, tags), as_json, verbose)
+    converge.plan(_environment(env), converge.selection(limit, tags, skip_tags), as_json, verbose)
 
 
 @app.command()
@@ -85,6 +93,7 @@ def apply(
     env: Env = None,
     limit: Limit = None,
     tags: Tags = None,
+    skip_tags: SkipTags = None,
     verify: Annotated[bool, typer.Option("--verify", help="Run the checks afterwards.")] = False,
     as_json: Json = False,
     verbose: Verbose = 0,
@@ -95,7 +104,9 @@ def apply(
     """Build the platform, or bring it back to what the file says."""
     from dmsctl.commands import converge
 
-    raise typer.Exit(converge.apply(_environment(env), converge.selection(limit, tags), verify, as_json, verbose))
+    raise typer.Exit(
+        converge.apply(_environment(env), converge.selection(limit, tags, skip_tags), verify, as_json, verbose)
+    )
 
 
 @app.command()

@@ -19,8 +19,9 @@ from dmsctl.services import SERVICES
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def selection(limit: str | None, tags: str | None) -> list[str]:
-    return [f"--{option}={value}" for option, value in (("limit", limit), ("tags", tags)) if value]
+def selection(limit: str | None, tags: str | None, skip_tags: str | None) -> list[str]:
+    options = {"limit": limit, "tags": tags, "skip-tags": skip_tags}
+    return [f"--{option}={value}" for option, value in options.items() if value]
 
 
 def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> None:

@@ -1,0 +1,4 @@
+---
+# See .config/molecule/config.yml.
+scenario:
+  name: ckan

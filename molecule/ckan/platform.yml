@@ -1,0 +1,6 @@
+---
+domain: ckan.test
+hosts:
+  portal: {services: [ckan], volume: 5 GB, public: true}
+ckan:
+  max_upload: 1 GB

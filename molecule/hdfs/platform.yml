@@ -1,0 +1,5 @@
+---
+domain: hdfs.test
+hosts:
+  kdc: {services: [kerberos]}
+  node: {services: [namenode, secondary-namenode, datanode], volume: 5 GB}
