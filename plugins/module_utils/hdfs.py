@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from .clients import curl, ticket
-from .host import Refusal
+from .host import Refusal, run
 
 KEYTAB = "/etc/hadoop/hdfs.keytab"
 _SILENT_SECONDS = 30  # the NameNode itself waits over ten minutes before it calls a DataNode dead
@@ -31,13 +32,32 @@ class Daemon:
     def webhdfs(self, method: str, path: str, operation: str, **parameters: str) -> Any:
         return self._ask(method, f"/webhdfs/v1{quote(path)}?{urlencode({'op': operation, **parameters})}")
 
+    def exclude(self, file: Path, addresses: set[str]) -> None:
+        """A removed node must stay on this list, and by an address that needs no resolving.
 
-def nodes(namenode: dict[str, Any], state: str) -> dict[str, dict[str, Any]]:
-    return {name.partition(":")[0]: node for name, node in json.loads(namenode[state]).items()}
+        The NameNode believes in it for ten more minutes. Were it let back in, its blocks would count as
+        surplus copies, and the NameNode would delete the real ones.
+        """
+        draft = file.with_suffix(".new")
+        draft.write_text("".join(f"{address}\n" for address in sorted(addresses)))
+        draft.replace(file)
+        with ticket(self.principal, KEYTAB) as credentials:
+            run("hdfs", "dfsadmin", "-refreshNodes", env=credentials)
+
+
+def excluded(file: Path) -> set[str]:
+    return set(file.read_text().split()) if file.exists() else set()
+
+
+def live_nodes(namenode: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {
+        name.partition(":")[0]: {**node, "address": node["xferaddr"].partition(":")[0]}
+        for name, node in json.loads(namenode["LiveNodes"]).items()
+    }
 
 
 def cluster_problem(namenode: dict[str, Any], datanodes: list[str]) -> str | None:
-    live = {name for name, node in nodes(namenode, "LiveNodes").items() if node["lastContact"] < _SILENT_SECONDS}
+    live = {name for name, node in live_nodes(namenode).items() if node["lastContact"] < _SILENT_SECONDS}
     problems = []
     if missing := [name for name in datanodes if name not in live]:
         count = f"{len(datanodes) - len(missing)} of {len(datanodes)}"
@@ -45,3 +65,9 @@ def cluster_problem(namenode: dict[str, Any], datanodes: list[str]) -> str | Non
     if namenode["Safemode"]:
         problems.append(" ".join(namenode["Safemode"].split()))
     return " ".join(problems) or None
+
+
+def draining(namenode: dict[str, Any], datanodes: list[str]) -> dict[str, str]:
+    """Return the addresses of the named DataNodes that take no writes."""
+    nodes = live_nodes(namenode).items()
+    return {name: node["address"] for name, node in nodes if name in datanodes and node["adminState"] != "In Service"}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import time
+from pathlib import Path
 from typing import Any
 
-from ..module_utils.hdfs import Daemon, cluster_problem
+from ..module_utils.hdfs import Daemon, cluster_problem, draining, excluded
 from ..module_utils.host import Host, Refusal, execute
 
 DOCUMENTATION = """
@@ -17,6 +18,7 @@ options:
   url: {description: The NameNode's HTTPS address., required: true}
   principal: {description: The NameNode's principal., required: true}
   datanodes: {description: The names that must be live., type: list, elements: str, required: true}
+  exclude_file: {description: The value of dfs.hosts.exclude., required: true}
   folders: {description: "By path, parents first: owner, group and permission.", type: dict, required: true}
   timeout: {description: Seconds to wait., type: int, required: true}
 """
@@ -25,6 +27,7 @@ _ARGUMENTS = {
     "url": {"required": True},
     "principal": {"required": True},
     "datanodes": {"type": "list", "elements": "str", "required": True},
+    "exclude_file": {"required": True},
     "folders": {"type": "dict", "required": True},
     "timeout": {"type": "int", "required": True},
 }
@@ -34,6 +37,11 @@ def converge(host: Host) -> None:
     namenode = Daemon(host.params["url"], host.params["principal"])
     if not host.check:
         _wait(namenode, host.params["datanodes"], host.params["timeout"])
+    # Only now, when the node at that address is known to be alive.
+    exclude_file = Path(host.params["exclude_file"])
+    back = draining(_info(host, namenode), host.params["datanodes"]) if excluded(exclude_file) else {}
+    if back and host.change(f"DataNode {', '.join(back)}", "readmit"):
+        namenode.exclude(exclude_file, excluded(exclude_file) - {*back.values()})
     listings: dict[str, dict[str, Any]] = {}
     for path, wanted in host.params["folders"].items():
         parent, name = posixpath.split(path)
@@ -56,6 +64,15 @@ def _wait(namenode: Daemon, datanodes: list[str], timeout: int) -> None:
                 "  `dmsctl logs datanode` shows why. `hdfs fsck /` lists the files that lack blocks."
             )
         time.sleep(0.5)
+
+
+def _info(host: Host, namenode: Daemon) -> dict[str, Any]:
+    try:
+        return namenode.bean("NameNode")
+    except Refusal:
+        if host.check:  # it may be stopped
+            return {"LiveNodes": "{}"}
+        raise
 
 
 def _list(host: Host, namenode: Daemon, path: str) -> dict[str, Any]:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from ..module_utils.clients import ticket
-from ..module_utils.hdfs import KEYTAB, Daemon, nodes
-from ..module_utils.host import Host, Refusal, execute, run
+from ..module_utils.hdfs import Daemon, excluded, live_nodes
+from ..module_utils.host import Host, Refusal, execute
 
 DOCUMENTATION = """
 module: hdfs_drain
@@ -17,7 +16,7 @@ options:
   url: {description: The NameNode's HTTPS address., required: true}
   principal: {description: The NameNode's principal., required: true}
   exclude_file: {description: The value of dfs.hosts.exclude., required: true}
-  datanodes: {description: The names to drain. With none, the list is cleared., type: list, elements: str}
+  addresses: {description: The DataNodes to drain., type: list, elements: str, required: true}
   timeout: {description: Seconds to wait., type: int, required: true}
 """
 
@@ -25,26 +24,21 @@ _ARGUMENTS = {
     "url": {"required": True},
     "principal": {"required": True},
     "exclude_file": {"required": True},
-    "datanodes": {"type": "list", "elements": "str", "default": []},
+    "addresses": {"type": "list", "elements": "str", "required": True},
     "timeout": {"type": "int", "required": True},
 }
 
 
 def drain(host: Host) -> None:
-    leaving, excluded = host.params["datanodes"], Path(host.params["exclude_file"])
-    for name in leaving:
-        host.change(f"DataNode {name}", "drain")
-    if host.check or not (leaving or excluded.read_text()):
+    leaving, exclude_file = set(host.params["addresses"]), Path(host.params["exclude_file"])
+    if not (leaving and host.change(f"DataNodes at {', '.join(sorted(leaving))}", "drain")):
         return
-    excluded.write_text("".join(f"{name}\n" for name in leaving))
-    with ticket(host.params["principal"], KEYTAB) as credentials:
-        run("hdfs", "dfsadmin", "-refreshNodes", env=credentials)
-
     namenode = Daemon(host.params["url"], host.params["principal"])
+    namenode.exclude(exclude_file, excluded(exclude_file) | leaving)
     deadline = time.monotonic() + host.params["timeout"]
     while True:
-        info = namenode.bean("NameNode")
-        busy = sorted(nodes(info, "DecomNodes").keys() & set(leaving))
+        nodes = live_nodes(info := namenode.bean("NameNode")).items()
+        busy = [name for name, node in nodes if node["address"] in leaving and node["adminState"] != "Decommissioned"]
         if not busy:
             break
         if time.monotonic() > deadline:
@@ -54,7 +48,7 @@ def drain(host: Host) -> None:
                 "there will be DataNodes: lower those with `hdfs dfs -setrep`."
             )
         time.sleep(1)
-    if leaving and (info["NumberOfMissingBlocks"] or info["Safemode"]):
+    if info["NumberOfMissingBlocks"] or info["Safemode"]:
         raise Refusal("HDFS misses blocks, which these DataNodes may hold, so nothing was removed.\n  Start them.")
 
 

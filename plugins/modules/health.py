@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ..module_utils import probes, systemd
-from ..module_utils.hdfs import Daemon, cluster_problem
+from ..module_utils.hdfs import Daemon, cluster_problem, draining
 from ..module_utils.host import Host, Refusal, execute
 
 DOCUMENTATION = """
@@ -58,6 +58,8 @@ def _hdfs_problem(probe: dict[str, str], datanodes: list[str]) -> str | None:
         info = Daemon(probe["url"], probe["principal"]).bean("NameNode")
     except Refusal as refusal:
         return str(refusal)
+    if idle := draining(info, datanodes):
+        return f"{', '.join(idle)} takes no writes, since a prune began to drain it."
     missing = info["NumberOfMissingBlocks"]
     return cluster_problem(info, datanodes) or (f"{missing} blocks are missing." if missing else None)
 

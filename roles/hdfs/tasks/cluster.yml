@@ -5,5 +5,6 @@
     url: "{{ hdfs_namenode_url }}"
     principal: "{{ hdfs_principal }}"
     datanodes: "{{ dms.hdfs.datanodes }}"
+    exclude_file: "{{ hdfs_exclude_file }}"
     folders: "{{ hdfs_folders }}"
     timeout: "{{ hdfs_cluster_timeout }}"

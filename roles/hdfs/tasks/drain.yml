@@ -4,5 +4,5 @@
     url: "{{ hdfs_namenode_url }}"
     principal: "{{ hdfs_principal }}"
     exclude_file: "{{ hdfs_exclude_file }}"
-    datanodes: "{{ hdfs_leaving | default([]) }}"
+    addresses: "{{ dms_run.leftovers.values() | selectattr('parts', 'contains', 'datanode') | map(attribute='address') }}"
     timeout: "{{ hdfs_drain_timeout }}"

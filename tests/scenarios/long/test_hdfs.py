@@ -85,9 +85,19 @@ def test_datanode_joins_with_no_other_key_changed_and_leaves_with_no_block_lost(
     assert "dn-3: this host's HDFS blocks" in lab.refusal("prune", code=2)
     assert ("dn-3", "delete", "lab host") in lab.changes("prune", "--yes")
     assert lab.hdfs("hdfs dfs -cat /tmp/on-dn-3") == "only copy"
+    assert "dn-3" not in lab.ssh("nn-1", "kadmin.local list_principals")
     after = lab.dmsctl("apply")
     assert "No changes" in after.stdout
     assert "prune" not in after.stderr
+    assert lab.hdfs("hdfs dfsadmin -refreshNodes >&2; hdfs dfsadmin -report | grep -c 'Status : Decommissioned'") == "1"
+
+
+def test_datanode_whose_blocks_have_nowhere_to_go_stays_and_is_readmitted(lab):
+    with lab.edited("hosts/dn/count", 1), lab.tuned(hdfs_drain_timeout=1):
+        lab.set("hdfs/replication", 1)  # the files that exist still ask for two copies
+        assert "nothing was removed" in lab.refusal("prune", "--yes")
+    assert "takes no writes" in lab.unhealthy()["nn-1", "hdfs-namenode"]
+    assert lab.changes("apply", "--limit", "nn-1", "--tags", "hdfs") == {("nn-1", "readmit", "DataNode dn-2.lab.test")}
 
 
 def test_secondary_namenode_makes_checkpoints_and_is_pruned_alone(lab):
