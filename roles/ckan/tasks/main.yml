@@ -25,6 +25,8 @@
       dms.platform.databases:
         roles: [ckan, datastore_read]
         databases: {ckan: ckan, datastore: ckan}
+        # These read a table that is named in a string, where CKAN's check of who may read it does not look.
+        withheld: {datastore: ^(ts_rewrite|ts_stat|.*_to_xml.*)$}
 
     - name: Set up CKAN's tables, sysadmins and search index
       dms.platform.ckan_site:

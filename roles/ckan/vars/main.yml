@@ -9,7 +9,7 @@ ckan_environment:
 
 # The operator's plugins come first, since the first to define a template wins.
 ckan_plugins: >-
-  {{ dms.ckan.plugins + ['dms', 'activity', 'xloader', 'datastore', 'datatables_view', 'image_view', 'text_view',
+  {{ dms.ckan.plugins | reject('eq', 'xloader') | list + ['dms', 'activity', 'xloader', 'datastore', 'datatables_view', 'image_view', 'text_view',
   'dcat', 'structured_data'] }}
 
 ckan_settings:

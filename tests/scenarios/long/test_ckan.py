@@ -56,16 +56,22 @@ def test_table_is_queried_only_by_those_who_may_read_it(portal, tmp_path):
         "SELECT most_common_vals, histogram_bounds FROM pg_stats",
     ):
         assert portal.attempt("datastore_search_sql", token=outsider, sql=sql)[0] == 403, sql
+    words = f"SELECT to_tsvector(string_agg(name, $q$ $q$)) FROM {table}"
+    rewrite = f"SELECT $q$a$q$::tsquery, plainto_tsquery(max(name)) FROM {table}"
+    for sql in (f"SELECT ts_rewrite('a'::tsquery, '{rewrite}')", f"SELECT ('{words}'::text).ts_stat"):
+        status, reply = portal.attempt("datastore_search_sql", token=None, sql=sql)
+        assert status in (403, 409), reply
     assert portal.attempt("datastore_search_sql", token=member, sql=f"DELETE FROM {table}")[0] != 200
     assert portal.call("datastore_search", resource_id=resource["id"])["total"] == 2
 
 
-def test_editor_cannot_load_the_search_index_as_a_table(portal):
+def test_loader_gives_an_editor_neither_the_search_index_nor_its_token(lab, portal):
     url = "http://127.0.0.1:8983/solr/ckan/select?q=*:*&wt=csv"
     resource = portal.call("resource_create", package_id=portal.dataset()["id"], url=url, format="CSV")
     job = eventually(lambda: loaded(portal, resource))
     assert job["status"] == "error"
     assert "401" in json.dumps(job)
+    assert lab.secret("ckan/xloader-token") not in json.dumps(job)
 
 
 def test_solr_outage_does_not_show_its_password(lab, portal):

@@ -3,10 +3,11 @@
 from typing import Any
 
 import ckan.plugins as plugins
-from ckanext.dms import downloads, forms, gate, solr_login, uploads
+from ckanext.dms import downloads, forms, gate, loader_status, solr_login, uploads
 
 
 class DmsPlugin(plugins.SingletonPlugin):
+    plugins.implements(plugins.IActions)
     plugins.implements(plugins.IBlueprint)
     plugins.implements(plugins.IConfigDeclaration)
     plugins.implements(plugins.IConfigurer)
@@ -18,6 +19,9 @@ class DmsPlugin(plugins.SingletonPlugin):
 
     def update_config(self, config: Any) -> None:
         solr_login.keep_out_of_urls()
+
+    def get_actions(self) -> dict[str, Any]:
+        return {"xloader_status": loader_status.without_token}
 
     def get_blueprint(self) -> Any:
         return gate.blueprint
