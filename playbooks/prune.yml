@@ -21,7 +21,7 @@
       run_once: true
       register: dms_run
 
-    # A lab host goes as a whole. A static one stays, so it has to be cleared.
+    # A lab or cloud host goes as a whole. A static one stays, so it has to be cleared.
     - name: Reach the hosts that are no longer listed
       ansible.builtin.add_host:
         name: "{{ item }}"
@@ -48,14 +48,11 @@
       ansible.builtin.import_role:
         name: dms.platform.hdfs
         tasks_from: drain
-      vars:
-        hdfs_leaving: >-
-          {{ dms_run.leftovers.values() | selectattr("parts", "contains", "datanode") | map(attribute="names.0") }}
 
 - name: Give up the hosts that are no longer listed
   hosts: dms_retired
   gather_facts: false
-  ignore_unreachable: true # a machine that is gone needs no clearing
+  ignore_unreachable: "{{ dms_forget_unreachable | default(false) | bool }}"
   any_errors_fatal: true
   tasks:
     - name: Clear them
@@ -79,17 +76,25 @@
       run_once: true
       when: dms.provider == "lab"
 
+    - name: Remove servers, volumes and addresses
+      dms.platform.openstack:
+        state: pruned
+      run_once: true
+      when: dms.provider == "openstack"
+
+    - name: Withdraw the keys of what was removed
+      ansible.builtin.import_role:
+        name: dms.platform.kerberos
+        tasks_from: principals
+      vars:
+        kerberos_withdraw: true
+      when: "'kerberos' in dms_host.parts and dms_run.leftovers | length > 0"
+
     - name: Forget what was removed
       ansible.builtin.import_role:
         name: dms.platform.host
         tasks_from: membership
       when: dms_found.mark is not none and dms_run.leftovers | length > 0
-
-    - name: Clear the list of DataNodes that leave
-      ansible.builtin.import_role:
-        name: dms.platform.hdfs
-        tasks_from: drain
-      when: "'namenode' in dms_host.parts"
 
     - name: Unlock the hosts
       dms.platform.claim:

@@ -1,14 +1,6 @@
 ---
 - name: Provide the hosts
-  hosts: all
-  gather_facts: false
-  any_errors_fatal: true
-  tags: always
-  tasks:
-    - name: Boot the lab
-      ansible.builtin.import_role:
-        name: dms.platform.lab
-      when: dms.provider == "lab"
+  ansible.builtin.import_playbook: provide.yml
 
 - name: Look before changing anything
   hosts: all:!dms_absent

@@ -1,84 +1,106 @@
 """How the controller reaches the hosts. This is all that differs between providers once hosts exist."""
 
-import hashlib
 import shlex
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from dmsctl.cloud import addresses
 from dmsctl.environment import Environment
+from dmsctl.errors import Failure
 from dmsctl.lab import dial
 from dmsctl.lab.planning import lab_of, wanted_layout
 from dmsctl.lab.state import CONTROLLER_ADDRESS, VOLUME_DEVICE
 
 _CONTROL_FOLDER = Path("~/.ansible/cp")
-_ALWAYS = {
-    "StrictHostKeyChecking": "yes",
-    "BatchMode": "yes",
-    "ConnectTimeout": "15",
-    "ServerAliveInterval": "10",
-    "ServerAliveCountMax": "6",
-}
+_ALWAYS = [
+    ("StrictHostKeyChecking", "yes"),
+    ("BatchMode", "yes"),
+    ("ConnectTimeout", "15"),
+    ("ServerAliveInterval", "10"),
+    ("ServerAliveCountMax", "6"),
+]
+
+Options = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    address: str
-    ssh_address: str
+    address: str | None
+    """Where the other hosts reach it. A cloud host has none until it is made."""
+    ssh_address: str | None
     device: str | None
     browser_port: int | None = None
+    public_address: str | None = None
+    memory: int | None = None
+    jump_host: str | None = None
+    options: Options = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Access:
     user: str
     port: int
-    options: dict[str, str]
+    options: Options
     admin_networks: list[str]
     hosts: dict[str, Endpoint]
+    config_file: Path | None = None
+    """The folder's own ssh_config, which takes the place of the user's."""
+    guards_ssh: bool = True
+    """Whether a host's own firewall limits SSH. In a cloud it must not: only the API can let a moved admin back in."""
 
-    def ssh_arguments(self) -> list[str]:
-        return [word for name, value in {**self.options, **_ALWAYS}.items() for word in ("-o", f"{name}={value}")]
+    def ssh_arguments(self, host: str) -> list[str]:
+        config = ["-F", str(self.config_file)] if self.config_file else []
+        return [*config, *(word for name, value in self._options(host) for word in ("-o", f"{name}={value}"))]
 
     def ssh_config(self, control_path: str) -> str:
         """Return the same as a configuration file in which hosts go by their names."""
-        shared = {**self.options, **_ALWAYS, "User": self.user, "Port": self.port, "ControlPath": control_path}
-        lines = [f"{name} {value}" for name, value in shared.items()]
-        lines += (f"Host {name}\n  HostName {endpoint.ssh_address}" for name, endpoint in self.hosts.items())
-        # `Match final` reads the user's file again under the host's address, as Ansible's ssh sees it.
-        return "\n".join([*lines, "Match final all", "Include ~/.ssh/config", ""])
+        lines = [f"User {self.user}", f"Port {self.port}", f"ControlPath {control_path}"]
+        for host in self.hosts:
+            options = [("HostName", self._address(host)), *self._options(host)]
+            lines += [f"Host {host}", *(f"  {name} {value}" for name, value in options)]
+        # `Match final` reads the other file under the host's address, as Ansible's ssh sees it.
+        return "\n".join([*lines, "Match final all", f'Include "{self.config_file or "~/.ssh/config"}"', ""])
 
     def root_command(self, host: str, command: str | None, *flags: str) -> list[str]:
         """Return the ssh call that runs a shell command, or a login shell, as root."""
         if self.user != "root":
             command = f"sudo -n -H sh -c {shlex.quote(command)}" if command else "sudo -i"
-        target = ["-l", self.user, "-p", str(self.port), self.hosts[host].ssh_address]
-        return [
-            "ssh",
-            *self.ssh_arguments(),
-            "-o",
-            "LogLevel=ERROR",
-            *flags,
-            *target,
-            *([command] if command else []),
-        ]
+        return [*self._ssh(host, *flags), *([command] if command else [])]
+
+    def _ssh(self, host: str, *flags: str) -> list[str]:
+        target = ["-l", self.user, "-p", str(self.port), self._address(host)]
+        return ["ssh", *self.ssh_arguments(host), "-o", "LogLevel=ERROR", *flags, *target]
+
+    def _address(self, host: str) -> str:
+        if not (address := self.hosts[host].ssh_address):
+            raise Failure(f"{host} does not exist yet.\n  dmsctl apply makes it.")
+        return address
+
+    def _options(self, host: str) -> Options:
+        endpoint = self.hosts[host]
+        options = [*endpoint.options, *self.options, *_ALWAYS]
+        if endpoint.jump_host:  # ProxyJump would not pass our keys and known hosts on to the first hop
+            jump = self._ssh(endpoint.jump_host, "-W", f"{endpoint.address}:{self.port}")
+            options.append(("ProxyCommand", shlex.join(jump).replace("%", "%%")))
+        return options
 
 
 def access_to(environment: Environment) -> Access:
-    return _lab(environment) if environment.platform.provider == "lab" else _static(environment)
+    return {"lab": _lab, "static": _static, "openstack": _openstack}[environment.platform.provider](environment)
 
 
 def _lab(environment: Environment) -> Access:
     lab = lab_of(environment)
     proxy = shlex.join([sys.executable, "-IS", dial.__file__, str(lab.control_socket)]).replace("%", "%%")
-    options = {
-        "ProxyCommand": f"{proxy} %h %p",
-        "ProxyUseFdpass": "yes",
-        "IdentityFile": _path(lab.ssh_key),
-        "IdentitiesOnly": "yes",
-        "UserKnownHostsFile": _path(lab.known_hosts),
-    }
+    options = [
+        ("ProxyCommand", f"{proxy} %h %p"),
+        ("ProxyUseFdpass", "yes"),
+        ("IdentityFile", _path(lab.ssh_key)),
+        ("IdentitiesOnly", "yes"),
+        ("UserKnownHostsFile", _path(lab.known_hosts)),
+    ]
     hosts = {
         name: Endpoint(guest.address, guest.address, VOLUME_DEVICE if guest.volume else None, guest.web_port)
         for name, guest in wanted_layout(environment, lab).guests.items()
@@ -88,18 +110,60 @@ def _lab(environment: Environment) -> Access:
 
 def _static(environment: Environment) -> Access:
     static, folder = environment.platform.static, environment.folder.resolve()
-    options = {"UserKnownHostsFile": f"{_path(folder / 'known_hosts')} ~/.ssh/known_hosts"}
+    options = [("UserKnownHostsFile", f"{_path(folder / 'known_hosts')} ~/.ssh/known_hosts")]
     if static.identity_file:
-        options |= {
-            "IdentityFile": _path(folder / Path(static.identity_file).expanduser()),
-            "IdentitiesOnly": "yes",
-        }
+        options += [
+            ("IdentityFile", _path(folder / Path(static.identity_file).expanduser())),
+            ("IdentitiesOnly", "yes"),
+        ]
     hosts = {
         name: Endpoint(entry.address, entry.ssh_address or entry.address, entry.device)
         for name, entry in environment.platform.hosts.items()
-        if entry.address
     }
-    return Access(static.user, static.port, options, static.ssh_from, hosts)
+    return Access(static.user, static.port, options, static.ssh_from, hosts, _own_config(environment))
+
+
+def _openstack(environment: Environment) -> Access:
+    from dmsctl.secrets import ssh
+
+    known, topology = _cloud_addresses(environment), environment.topology
+    gateway = next((name for name in topology.hosts if known.get(name, {}).get("public_address")), None)
+    hosts = {}
+    for name, host in topology.hosts.items():
+        found = known.get(name, {})
+        # The disk's name has the start of the volume's ID, after a prefix that depends on the bus.
+        device = f"/dev/disk/by-id/*{(found.get('volume') or 'new-volume')[:20]}*"
+        hosts[name] = Endpoint(
+            address=found.get("address"),
+            ssh_address=found.get("address") and (found["public_address"] or found["address"]),
+            device=device if host.entry.volume or found.get("volume") else None,
+            public_address=found.get("public_address"),
+            memory=found.get("memory"),
+            jump_host=gateway if found.get("address") and not found["public_address"] else None,
+            options=[("HostKeyAlias", name)],
+        )
+    keys = [*ssh.own_key_files(environment), ssh.shared_key_file(environment)]
+    options = [
+        *(("IdentityFile", _path(key)) for key in keys),
+        ("IdentitiesOnly", "no" if environment.platform.operators else "yes"),
+        ("UserKnownHostsFile", _path(environment.folder.resolve() / "known_hosts")),
+        ("UpdateHostKeys", "no"),
+    ]
+    admins = environment.platform.openstack.ssh_from
+    return Access(topology.login, 22, options, admins, hosts, _own_config(environment), guards_ssh=False)
+
+
+def _cloud_addresses(environment: Environment) -> addresses.Addresses:
+    known = addresses.recall(environment) if environment.id else {}
+    if known is None or (environment.id and environment.topology.hosts.keys() - known.keys()):
+        from dmsctl.cloud.lifecycle import look_up  # the SDK takes a second to load
+
+        return look_up(environment)
+    return known
+
+
+def _own_config(environment: Environment) -> Path | None:
+    return file if (file := environment.folder.resolve() / "ssh_config").exists() else None
 
 
 def _path(path: Path) -> str:
@@ -108,14 +172,10 @@ def _path(path: Path) -> str:
 
 def control_path(environment: Environment) -> str:
     """Name Ansible's shared connections after the environment: two of them may use the same addresses."""
-    return f"{_CONTROL_FOLDER}/{_control_prefix(environment)}-%C"
+    return f"{_CONTROL_FOLDER}/{environment.place}-%C"
 
 
 def close_connections(environment: Environment) -> None:
-    for connection in _CONTROL_FOLDER.expanduser().glob(f"{_control_prefix(environment)}-*"):
+    for connection in _CONTROL_FOLDER.expanduser().glob(f"{environment.place}-*"):
         subprocess.run(["ssh", "-F", "none", "-S", connection, "-O", "exit", "host"], capture_output=True)
         connection.unlink(missing_ok=True)
-
-
-def _control_prefix(environment: Environment) -> str:
-    return hashlib.sha256(bytes(environment.folder.resolve())).hexdigest()[:8]

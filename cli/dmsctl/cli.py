@@ -94,6 +94,9 @@ def apply(
     limit: Limit = None,
     tags: Tags = None,
     skip_tags: SkipTags = None,
+    addresses_only: Annotated[
+        bool, typer.Option("--addresses-only", help="Only reserve floating IPs, and print the DNS records to ask for.")
+    ] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Run the checks afterwards.")] = False,
     as_json: Json = False,
     verbose: Verbose = 0,
@@ -104,6 +107,8 @@ def apply(
     """Build the platform, or bring it back to what the file says."""
     from dmsctl.commands import converge
 
+    if addresses_only:
+        return converge.reserve_addresses(_environment(env), as_json, verbose)
     raise typer.Exit(
         converge.apply(_environment(env), converge.selection(limit, tags, skip_tags), verify, as_json, verbose)
     )
@@ -165,19 +170,33 @@ def exec_(
 
 
 @app.command()
-def prune(env: Env = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0) -> None:
+def prune(
+    env: Env = None,
+    forget_unreachable: Annotated[
+        bool, typer.Option("--forget-unreachable", help="Give up static hosts that no longer answer, as they are.")
+    ] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
     """Delete the hosts and services that have left the file, and old releases."""
     from dmsctl.commands import removal
 
-    removal.prune(_environment(env), yes, as_json, verbose)
+    removal.prune(_environment(env), forget_unreachable, yes, as_json, verbose)
 
 
 @app.command()
-def destroy(env: Env = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0) -> None:
+def destroy(
+    env: Env = None,
+    keep_data: Annotated[bool, typer.Option("--keep-data", help="Keep the cloud's volumes and floating IPs.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
     """Remove all that this environment made. The folder and its secrets stay."""
     from dmsctl.commands import removal
 
-    removal.destroy(_environment(env), yes, as_json, verbose)
+    removal.destroy(_environment(env), keep_data, yes, as_json, verbose)
 
 
 app.add_typer(secret, name="secret")

@@ -1,13 +1,18 @@
 """An environment: a folder with platform.yml, its ID, its secrets and its lock files."""
 
+import hashlib
+import os
+import re
 import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from platformdirs import user_state_path
+
 from dmsctl.atomic import write_atomically
 from dmsctl.errors import BadInput
-from dmsctl.model.load import load
+from dmsctl.model.load import OVERRIDES, load
 from dmsctl.model.problems import suggest
 from dmsctl.model.schema import Platform
 from dmsctl.model.topology import Topology
@@ -33,9 +38,19 @@ class Environment:
         """What to type after -e."""
         return self.name if self.folder == INVENTORIES / self.name else str(self.folder)
 
+    @property
+    def place(self) -> str:
+        """Tells this folder from others on this machine, also before it has an ID."""
+        return hashlib.sha256(bytes(self.folder.resolve())).hexdigest()[:8]
+
+    @property
+    def scratch(self) -> Path:
+        """This user's working files for the environment. All can be made again."""
+        return user_state_path("dmsctl") / self.place
+
     @cached_property
     def topology(self) -> Topology:
-        return load(self.file)
+        return load(self.file, os.environ.get(OVERRIDES))
 
     @property
     def platform(self) -> Platform:
@@ -48,12 +63,29 @@ class Environment:
     @property
     def id(self) -> str | None:
         """The mark on all that this environment made. The first `apply` draws it."""
-        return self.id_file.read_text(encoding="utf-8-sig").strip() if self.id_file.exists() else None
+        if not self.id_file.exists():
+            return None
+        known, name = _read_id(self.id_file)
+        original = self.folder.resolve().parent / name / self.id_file.name
+        if name != self.name and original.exists() and _read_id(original)[0] == known:
+            raise BadInput(
+                f"{self.folder} is a copy of {name} with its ID, so it would act on {name}'s hosts.\n"
+                "  To make it an environment of its own, delete its environment.id and secrets.vault."
+            )
+        return known
 
     def ensure_id(self) -> str:
         if not (known := self.id):
-            write_atomically(self.id_file, f"{(known := uuid.uuid4().hex)}\n".encode())
+            write_atomically(self.id_file, f"{(known := uuid.uuid4().hex)} {self.name}\n".encode())
         return known
+
+
+def _read_id(file: Path) -> tuple[str, str]:
+    """Return the ID, and the name of the folder that it was drawn for."""
+    known, _, name = file.read_text(encoding="utf-8-sig").strip().partition(" ")
+    if not re.fullmatch("[0-9a-f]{32}", known):
+        raise BadInput(f"{file} is damaged.\n  Take it from version control.")
+    return known, name
 
 
 def find_environment(name_or_path: str | None) -> Environment:

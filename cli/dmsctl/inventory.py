@@ -7,12 +7,15 @@ from typing import Any
 
 from dmsctl.access import Access, access_to, control_path
 from dmsctl.environment import Environment
-from dmsctl.model.ckan_files import read_schema
+from dmsctl.exposure import allow_from
+from dmsctl.model.ckan_files import read_certificates, read_schema
 from dmsctl.model.settings import SecretReference, is_confidential
 from dmsctl.model.topology import Host, Topology
 from dmsctl.services import DATA_ROOT, STAGES, TABLE
 
 TYPED_SECRET_PREFIX = "ckan/settings/"
+
+_NOT_MADE = "ProxyCommand=sh -c 'echo The host does not exist yet. >&2'"
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,13 @@ class Inventory:
 
     def variables(self, host: Host) -> dict[str, Any]:
         endpoint = self.access.hosts[host.name]
-        return {**self._shared, "ansible_host": endpoint.ssh_address, "dms_host": self._host(host)}
+        # A host that is still to be made must not be looked up in DNS, and reached somewhere else.
+        arguments = self.access.ssh_arguments(host.name) if endpoint.ssh_address else ["-o", _NOT_MADE]
+        connection = {
+            "ansible_host": endpoint.ssh_address or host.name,
+            "ansible_ssh_common_args": shlex.join(arguments),
+        }
+        return {**self._shared, **connection, "dms_host": self._host(host)}
 
     def site_url(self, host: Host) -> str:
         """Return the address of a host's web pages as a browser on the controller must type it."""
@@ -62,6 +71,7 @@ class Inventory:
                 "parts": host.parts,
             }
             for name, host in self.topology.hosts.items()
+            if self.access.hosts[name].address
         }
 
     def _browser_name(self, host: Host) -> str:
@@ -77,7 +87,6 @@ class Inventory:
             "ansible_pipelining": True,
             "ansible_python_interpreter": "/usr/bin/python3",
             "ansible_ssh_args": "-o ControlMaster=auto -o ControlPersist=60s",  # no -C: releases are compressed
-            "ansible_ssh_common_args": shlex.join(self.access.ssh_arguments()),
             "ansible_control_path": control_path(self.environment).replace("%", "%%"),
             "dms": self._platform(),
         }
@@ -86,11 +95,15 @@ class Inventory:
         topology = self.topology
         platform: dict[str, Any] = {
             "name": self.environment.name,
+            "new": self.environment.id is None,
             "folder": str(self.environment.folder.resolve()),
             "provider": topology.platform.provider,
             "domain": topology.platform.domain,
             "data_root": DATA_ROOT,
+            "protected": topology.platform.protected,
             "admin_networks": self.access.admin_networks,
+            "ssh_networks": self.access.admin_networks if self.access.guards_ssh else [],
+            "allow_from": allow_from(topology.platform),
         }
         for kdc in topology.running("kerberos"):
             principals = [name for host in topology.hosts.values() for name in _principals(host)]
@@ -108,15 +121,15 @@ class Inventory:
         return platform
 
     def _ckan(self, host: Host) -> dict[str, Any]:
-        ckan = self.topology.platform.ckan
+        ckan, folder = self.topology.platform.ckan, self.environment.folder
+        acme = ckan.acme
         secret_settings = {
             key: value.secret if isinstance(value, SecretReference) else TYPED_SECRET_PREFIX + key
             for key, value in ckan.settings.items()
             if isinstance(value, SecretReference) or is_confidential(key)
         }
         schemas = {
-            f"/etc/ckan/schemas/{number}.json": read_schema(self.environment.folder, name)
-            for number, name in enumerate(ckan.schemas, 1)
+            f"/etc/ckan/schemas/{number}.json": read_schema(folder, name) for number, name in enumerate(ckan.schemas, 1)
         }
         kinds = sorted({schema.kind for schema in schemas.values()})
         settings = {key: value for key, value in ckan.settings.items() if key not in secret_settings}
@@ -126,6 +139,9 @@ class Inventory:
         return {
             "title": ckan.title,
             "url": self.site_url(host),
+            "hostname": self.topology.ckan_hostname,
+            "certificate": ckan.certificate and read_certificates(folder, ckan.certificate),
+            "acme": acme and {**acme.model_dump(), "ca": acme.ca and read_certificates(folder, acme.ca)},
             "admin_email": self.topology.ckan_admin_email,
             "max_upload_mb": ckan.max_upload >> 20,
             "plugins": [*ckan.plugins, *(f"scheming_{kind}s" for kind in kinds)],
@@ -143,7 +159,7 @@ class Inventory:
             "fqdn": host.fqdn,
             "names": self.names(host),
             "public": host.entry.public,
-            "memory": host.memory,
+            "memory": host.memory or endpoint.memory,
             "device": endpoint.device,
             "browser_port": endpoint.browser_port,
             "parts": host.parts,

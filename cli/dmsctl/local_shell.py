@@ -1,20 +1,18 @@
 """`dmsctl exec`: a program on this machine, with the environment's names, CA and Kerberos realm."""
 
-import hashlib
 import json
 import os
 import shutil
-import socket
 import ssl
 import sys
 import tempfile
 from pathlib import Path
 from typing import NoReturn
 
-from platformdirs import user_state_path
-
 from dmsctl import enter
 from dmsctl.atomic import write_atomically
+from dmsctl.cloud.credentials import credential_variables
+from dmsctl.dns import resolves
 from dmsctl.environment import Environment
 from dmsctl.formats import krb5_conf
 from dmsctl.inventory import Inventory
@@ -33,20 +31,21 @@ _CA_VARIABLES = (
 )
 
 
-def _folder(environment: Environment) -> Path:
-    return user_state_path("dmsctl") / hashlib.sha256(bytes(environment.folder.resolve())).hexdigest()[:12]
-
-
 def forget(environment: Environment) -> None:
-    shutil.rmtree(_folder(environment), ignore_errors=True)
+    shutil.rmtree(environment.scratch, ignore_errors=True)
 
 
 def replace_process(environment: Environment, command: list[str]) -> NoReturn:
-    folder = _folder(environment)
+    folder = environment.scratch
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    members = Inventory(environment).members.values()
-    addresses = {name: member["address"] for member in members for name in member["names"]}
-    variables = {**os.environ, **_variables(environment, folder, list(addresses))}
+    inventory = Inventory(environment)
+    endpoints = {name: inventory.access.hosts[name] for name in inventory.members}
+    members = [
+        {"names": member["names"], "address": endpoints[name].public_address or member["address"]}
+        for name, member in inventory.members.items()
+    ]
+    names = [name for member in members for name in member["names"]]
+    variables = {**os.environ, **_variables(environment, folder, names)}
 
     network = None
     if environment.platform.provider == "lab":
@@ -54,7 +53,7 @@ def replace_process(environment: Environment, command: list[str]) -> NoReturn:
         if not (supervisor := supervisor_pid(lab_of(environment))):
             enter.become(command, variables)
         network = f"/proc/{supervisor}/root{NAMESPACES / HUB}"
-    elif all(_resolves(member["names"][0], member["address"]) for member in members):
+    elif all(resolves(member["names"][0], member["address"]) for member in members):
         enter.become(command, variables)
 
     lines = "".join(f"{member['address']} {' '.join(member['names'])}\n" for member in members)
@@ -72,6 +71,8 @@ def replace_process(environment: Environment, command: list[str]) -> NoReturn:
 def _variables(environment: Environment, folder: Path, names: list[str]) -> dict[str, str]:
     direct = ",".join(filter(None, (os.environ.get("no_proxy"), *names)))
     variables = {"DMSCTL_ENV": str(environment.folder.resolve()), "no_proxy": direct, "NO_PROXY": direct}
+    if environment.platform.provider == "openstack":
+        variables |= credential_variables(environment)
     if authority := SecretStore(environment).read().get("ca/certificate"):
         system = ssl.get_default_verify_paths().cafile or "/etc/ssl/certs/ca-certificates.crt"
         trusted = Path(system).read_bytes().removesuffix(f"\n{authority}".encode())
@@ -84,10 +85,3 @@ def _variables(environment: Environment, folder: Path, names: list[str]) -> dict
         tickets = os.environ.get("KRB5CCNAME") or f"FILE:{folder}/tickets"
         variables |= {"KRB5_CONFIG": str(folder / "krb5.conf"), "KRB5CCNAME": tickets}
     return variables
-
-
-def _resolves(name: str, address: str) -> bool:
-    try:
-        return socket.gethostbyname(name) == address
-    except OSError:
-        return False

@@ -75,20 +75,25 @@ def refuse_moves(left: Members, wanted: Members) -> None:
                 )
 
 
+def refuse_empty_stand_ins(marks: Marks, wanted: Members, blank: Iterable[str]) -> None:
+    """A new address must not quietly replace a host's data with nothing."""
+    for name in blank:
+        for member in (mark["members"][name] for mark in marks.values() if name in mark["members"]):
+            kept = [part for part in member["parts"] if part in SERVICES and SERVICES[part].single]
+            if kept and member["address"] != wanted[name]["address"]:
+                raise BadInput(
+                    f"{name} has the data of {', '.join(kept)} at {member['address']}, "
+                    f"and {wanted[name]['address']} is empty.\n"
+                    "  Set the address back, or move the volume too."
+                )
+
+
 def with_leftovers(wanted: Members, left: Members) -> Members:
     """Until it is pruned, what left the file keeps its name and its way through the firewall."""
     members = {**left, **wanted}
     for name in wanted.keys() & left.keys():
         members[name] = {**wanted[name], "parts": [*wanted[name]["parts"], *left[name]["parts"]]}
     return dict(sorted(members.items()))
-
-
-def open_ports(parts: Iterable[str]) -> dict[str, list[str]]:
-    rows = [TABLE[part] for part in parts]
-    return {
-        "private": sorted({port for row in rows for port in row.ports}),
-        "public": sorted({port for row in rows for port in row.public_ports}),
-    }
 
 
 def losses(members: Members) -> list[dict[str, str]]:

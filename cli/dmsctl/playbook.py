@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -114,3 +115,14 @@ def run_playbook(
             log.seek(0)
             raise Failure(f"ansible-playbook ended with code {process.returncode}.\n{log.read()[-3000:]}".strip())
     return outcome
+
+
+@contextmanager
+def unlocking_on_failure(environment: Environment, selected: Sequence[str] = ()) -> Iterator[None]:
+    """A playbook that fails does not reach its last play, and colleagues should not wait for the lock to expire."""
+    try:
+        yield
+    except (Failure, KeyboardInterrupt):
+        with suppress(Failure):
+            run_playbook(environment, "unlock", selected)
+        raise

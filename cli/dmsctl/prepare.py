@@ -10,8 +10,9 @@ from dmsctl.artifacts.catalog import recipes
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
+from dmsctl.model.ckan_files import read_certificates
 from dmsctl.model.settings import SecretReference
-from dmsctl.secrets import generate
+from dmsctl.secrets import authority, generate, ssh
 from dmsctl.secrets.store import SecretStore
 from dmsctl.services import TABLE
 
@@ -42,12 +43,14 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
     environment, topology, found = inventory.environment, inventory.topology, _marks(survey)
     marks.refuse_other_realm(found, topology.realm)
     marks.refuse_moves(marks.leftovers(found, inventory.members), inventory.members)
+    blank = [host for host, seen in survey.items() if not (seen["mark"] or seen["volume_in_use"])]
+    marks.refuse_empty_stand_ins(found, inventory.members, blank)
 
     store = SecretStore(environment)
     before = store.read()
     marks.refuse_other_secrets(found, before, str(store.file))
     _require_own_secrets(environment, before)
-    names = {name: member["names"] for name, member in inventory.members.items()}
+    names = {name: inventory.names(host) for name, host in topology.hosts.items()}
     if check:
         generate.fill(values := dict(before), topology, environment.id or "", names)
     else:
@@ -69,6 +72,9 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
     renewed = [name for name in values if before.get(name) != values[name]] if check else []
     stock = take_stock(inventory, survey)
     members = marks.with_leftovers(inventory.members, stock["leftovers"])
+    stock["authorized_keys"] = (
+        ssh.authorized_keys(environment, values) if topology.platform.provider == "openstack" else []
+    )
     return {**stock, "members": members, "mark": mark, "changes": changes, "planned_secrets": renewed}
 
 
@@ -79,6 +85,14 @@ def releases_of(environment: Environment) -> dict[str, Release]:
 
 
 def _require_own_secrets(environment: Environment, values: Mapping[str, str]) -> None:
+    certificate = environment.platform.ckan.certificate
+    if certificate and not authority.belong_together(
+        values.get("ckan/tls-key", ""), read_certificates(environment.folder, certificate)
+    ):
+        raise BadInput(
+            f"The secret ckan/tls-key is not the private key of {certificate}.\n"
+            f"  Set it, with no passphrase: dmsctl secret set -e {environment.handle} ckan/tls-key < key.pem"
+        )
     for key, value in environment.platform.ckan.settings.items():
         if isinstance(value, SecretReference) and value.secret not in values:
             raise BadInput(

@@ -31,6 +31,10 @@ class Service:
     """Open to the platform's own hosts and to its admins."""
     public_ports: tuple[str, ...] = ()
     """Open to everybody, on a `public` host."""
+    section: str | None = None
+    """The section of platform.yml whose `allow_from` can say otherwise."""
+    spread: str | None = None
+    """Servers that share this name are put on different hypervisors."""
     url: str | None = None
     units: Mapping[str, Probe] = field(default_factory=dict)
     packages: tuple[str, ...] = ()
@@ -53,6 +57,8 @@ def _hdfs_daemon(
         stage=stage,
         behind=("hdfs-server",),
         ports=(f"{port}/tcp", *ports),
+        section="hdfs",
+        spread="datanodes" if tasks == "datanode" else "namenodes",
         url=url,
         units={f"hdfs-{tasks.replace('_', '-')}": {"kind": tasks, "url": url, "principal": "hdfs/{fqdn}"}},
         **row,  # type: ignore[arg-type]
@@ -67,6 +73,7 @@ SERVICES: Mapping[str, Service] = {
         single=True,
         everywhere=("kerberos-client",),
         ports=("88/tcp", "88/udp", "464/tcp", "464/udp"),
+        section="kerberos",
         units={
             "krb5-kdc": {
                 "kind": "kinit",
@@ -114,6 +121,7 @@ SERVICES: Mapping[str, Service] = {
         behind=("postgresql", "redis", "solr"),
         in_front=("nginx",),
         public_ports=("80/tcp", "443/tcp"),
+        section="ckan",
         url="{site}",
         units={
             "ckan-web": {"kind": "ckan", "socket": "/run/ckan/http.sock"},
@@ -171,6 +179,13 @@ PARTS: Mapping[str, Service] = {
         role="nginx",
         units={"nginx": {"kind": "http", "url": "https://{fqdn}/_dms/alive"}},
         packages=("nginx",),
+    ),
+    "acme": Service(
+        role="acme",
+        public_ports=("80/tcp",),  # the CA comes from anywhere, whatever ckan.allow_from says
+        units={"dms-acme": {"kind": "active"}},
+        packages=("certbot",),
+        data="the ACME account and its certificates",
     ),
 }
 """What services bring with them."""

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from ansible.utils.display import Display
-
 from ansible_collections.dms.platform.plugins.plugin_utils.action import ControllerAction, Result
+from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
 from dmsctl.prepare import prepare, take_stock
 
@@ -15,9 +14,11 @@ class ActionModule(ControllerAction):
         survey = {host: self.variables["hostvars"][host]["dms_found"] for host in self.variables["ansible_play_hosts"]}
         if arguments.get("look_only"):
             return take_stock(inventory, survey)
-        notices: list[str] = []
-        try:
-            return {**prepare(inventory, survey, self._task.check_mode, notices.append), "notices": notices}
-        finally:
-            for notice in notices:
-                Display().warning(notice)
+        left_out = set(self.variables["groups"]["all"]) - {*survey, *self.variables["groups"].get("dms_absent", [])}
+        if left_out and not self.variables["dms"]["new"] and not any(found["mark"] for found in survey.values()):
+            # The guards against lost secrets and moved data read the marks.
+            raise BadInput(
+                "--limit names only new hosts, which cannot tell what exists.\n"
+                "  Add one that is in use, or leave --limit out."
+            )
+        return prepare(inventory, survey, self._task.check_mode, self.tell)

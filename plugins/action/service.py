@@ -9,7 +9,6 @@ from filelock import FileLock
 
 from ansible_collections.dms.platform.plugins.plugin_utils.action import Action, Result
 from dmsctl.errors import Failure
-from dmsctl.services import DATA_ROOT
 from dmsctl.units import record_path, render_unit, unit_path
 
 _ARGUMENTS = {
@@ -64,7 +63,7 @@ class ActionModule(Action):
             "name": arguments["name"],
             "account": account,
             "groups": arguments["groups"],
-            "volume": DATA_ROOT if host["device"] else None,
+            "has_volume": bool(host["device"]),
             "directories": [{"path": path, **owner, **spec} for path, spec in arguments["directories"].items()],
             "files": files,
             "units": units,

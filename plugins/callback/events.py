@@ -22,6 +22,7 @@ _PASSED_ON = (
     "losses",
     "notices",
     "retired",
+    "quota",
     "stdout",
     "services",
     "clock",
@@ -56,4 +57,4 @@ class CallbackModule(CallbackBase):
         self._finish("failed", result)
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
-        self._finish("ok" if result.task.ignore_unreachable else "unreachable", result)
+        self._finish("ok" if result.task.ignore_unreachable is True else "unreachable", result)

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable
 from typing import Any
 
-from dmsctl import formats, marks, sizing
+from dmsctl import exposure, formats, sizing
 from dmsctl.secrets import keytab
 
 
@@ -26,7 +26,8 @@ class FilterModule:
             "keytab": _keytab,
             "krb5_conf": formats.krb5_conf,
             "memory_mb": sizing.memory_mb,
-            "open_ports": marks.open_ports,
+            "openings": exposure.openings,
+            "ports_of": exposure.ports_of,
             "postgresql_conf": formats.postgresql_conf,
             "service_passwords": _service_passwords,
             "solr_credential": formats.solr_credential,

@@ -27,10 +27,12 @@ class InventoryModule(BaseInventoryPlugin):
         super().parse(inventory, loader, path, cache)
         model = Inventory(Environment(Path(path).parent))
         try:
-            hosts = model.topology.hosts
+            self._fill(inventory, model)
         except Failure as failure:
             raise AnsibleParserError(str(failure)) from None
-        for name, host in hosts.items():
+
+    def _fill(self, inventory: Any, model: Inventory) -> None:
+        for name, host in model.topology.hosts.items():
             inventory.add_host(name)
             for group in model.groups(host):
                 inventory.add_child(inventory.add_group(group), name)

@@ -10,7 +10,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from .host import Host, Refusal, naming, run
+from .host import DATA_ROOT, Host, Refusal, naming, run
 from .ledger import Ledger
 
 
@@ -37,14 +37,19 @@ def converge_membership(host: Host, name: str, groups: list[str]) -> None:
             run("usermod", "--append", "--groups", group, name)
 
 
-def converge_directory(host: Host, ledger: Ledger, spec: dict[str, Any], volume: str | None) -> None:
+def converge_directory(host: Host, ledger: Ledger, spec: dict[str, Any], has_volume: bool) -> None:
     path = Path(spec["path"])
     with naming(path):
         if path.is_dir():
+            holds_data = path.is_relative_to(DATA_ROOT)
+            if holds_data and not host.check:
+                ledger.note("tree", path)  # the volume may be older than this host's ledger
             if _access_differs(path, spec) and host.change(path, "update"):
+                if holds_data:
+                    _follow_renumbering(path, spec)
                 _set_access(path, spec)
         elif host.change(path, "create"):
-            if volume and path.is_relative_to(volume) and not os.path.ismount(volume):
+            if has_volume and path.is_relative_to(DATA_ROOT) and not os.path.ismount(DATA_ROOT):
                 raise Refusal(f"{path} belongs on the volume, which is not mounted.\n  Apply the host role too.")
             _make_parents(ledger, path)
             ledger.note("tree", path)
@@ -92,6 +97,16 @@ def _replace(host: Host, ledger: Ledger, path: Path, spec: dict[str, Any], conte
             os.fsync(file.fileno())
         _set_access(draft, spec)
     draft.replace(path)
+
+
+def _follow_renumbering(folder: Path, spec: dict[str, Any]) -> None:
+    """A volume outlives its server, and the next one numbers its accounts differently."""
+    found, (owner, group, _) = folder.stat(), _wanted_access(spec)
+    if found.st_uid not in (owner, 0):
+        # The folder itself changes last, so that a killed run starts over.
+        inside = ("find", folder, "-xdev", "-mindepth", "1")
+        for test, old, new in (("-uid", found.st_uid, owner), ("-gid", found.st_gid, f":{group}")):
+            run(*inside, test, old, "-exec", "chown", "--no-dereference", new, "{}", "+")
 
 
 def _make_parents(ledger: Ledger, path: Path) -> None:

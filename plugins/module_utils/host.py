@@ -13,6 +13,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 MARK = Path("/etc/dms/mark.json")
+DATA_ROOT = Path("/srv/dms")
 RELEASES = Path("/opt/dms")
 LOCK = Path("/run/dms-lock.json")
 _BUSY = "/run/dms-busy"

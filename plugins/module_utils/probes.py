@@ -65,6 +65,7 @@ def _datanode(url: str, principal: str) -> None:
 
 
 _PROBES: dict[str, Callable[..., object]] = {
+    "active": lambda: None,
     "ckan": _ckan,
     "ckan_worker": _ckan_worker,
     "datanode": _datanode,

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ..module_utils.host import LOCK, MARK, RELEASES, Host, Refusal, execute
+from ..module_utils.host import LOCK, MARK, RELEASES, Host, Refusal, execute, run
 
 DOCUMENTATION = """
 module: claim
@@ -26,8 +26,9 @@ _ARGUMENTS = {
     "name": {"required": True},
     "mark_format": {"type": "int"},
     "admin_networks": {"type": "list", "elements": "str"},
+    "device": {},
     "holder": {"type": "dict"},
-    "ended_run": {"type": "dict"},
+    "ended_run": {},
 }
 
 
@@ -40,7 +41,7 @@ def claim(host: Host) -> dict[str, Any]:
             LOCK.unlink()
         return {"held_by": None if ours else holder}
 
-    found = _describe()
+    found = _describe(params["device"])
     _refuse_unfit(params, found)
     if not host.check:
         if holder and not ours and (quiet := time.time() - LOCK.stat().st_mtime) < _LEASE:
@@ -61,11 +62,14 @@ def claim(host: Host) -> dict[str, Any]:
     return found
 
 
-def _describe() -> dict[str, Any]:
+def _describe(device: str | None) -> dict[str, Any]:
     system = platform.freedesktop_os_release()
     return {
         "system": f"{system['ID']} {system.get('VERSION_ID')}",
         "memory": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        "home": str(Path(f"~{os.environ.get('SUDO_USER', 'root')}").expanduser()),
+        "ssh_port": int(connection[2]) if (connection := _ssh_client()) else None,  # a forward may dial another
+        "volume_in_use": bool(device) and run("blkid", "--probe", device, check=False).returncode == 0,
         "clock": time.time(),
         "mark": json.loads(MARK.read_bytes()) if MARK.exists() else None,
         "releases": sorted(str(path) for path in RELEASES.glob("[!.]*")),
@@ -88,19 +92,23 @@ def _refuse_unfit(params: dict[str, Any], found: dict[str, Any]) -> None:
                 f"This machine is the platform's {mark['host']}.\n  Check its address; hosts keep their names."
             )
     networks = [ipaddress.ip_network(network) for network in params["admin_networks"]]
-    if networks and (client := _ssh_client()) and not any(ipaddress.ip_address(client) in net for net in networks):
+    if (
+        networks
+        and (client := next(iter(_ssh_client()), None))
+        and not any(ipaddress.ip_address(client) in net for net in networks)
+    ):
         raise Refusal(f"You connect from {client}, which the firewall would shut out.\n  Add it to ssh_from.")
 
 
-def _ssh_client() -> str | None:
-    """sudo drops SSH_CLIENT, so look in the processes above this one."""
+def _ssh_client() -> list[str]:
+    """Return the client's address and port, and our port. sudo drops SSH_CLIENT, so look further up."""
     pid = os.getpid()
     while pid > 1:
         for variable in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
             if variable.startswith(b"SSH_CLIENT="):
-                return variable.partition(b"=")[2].split()[0].decode()
+                return variable.partition(b"=")[2].decode().split()
         pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
-    return None
+    return []
 
 
 if __name__ == "__main__":

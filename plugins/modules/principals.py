@@ -17,6 +17,7 @@ options:
   people: {description: Passwords by principal., type: dict, required: true}
   services: {description: Passwords by principal., type: dict, required: true}
   seed: {description: Keys the fingerprints of passwords that are kept with the principals., required: true}
+  withdraw: {description: Only delete the service principals that we made and no longer want., type: bool}
 """
 
 _ARGUMENTS = {
@@ -24,10 +25,27 @@ _ARGUMENTS = {
     "people": {"type": "dict", "required": True, "no_log": True},
     "services": {"type": "dict", "required": True, "no_log": True},
     "seed": {"required": True, "no_log": True},
+    "withdraw": {"type": "bool", "default": False},
 }
 
 
 def converge(host: Host) -> None:
+    if host.params["withdraw"]:
+        _withdraw(host)
+    else:
+        _provide(host)
+
+
+def _withdraw(host: Host) -> None:
+    if not Path(host.params["database"]).exists():
+        return
+    listed = [name.partition("@")[0] for name in run("kadmin.local", "list_principals", "*/*").stdout.split()]
+    for name, (_, fingerprint) in _read([name for name in listed if name not in host.params["services"]]).items():
+        if fingerprint and host.change(f"principal {name}", "delete"):
+            run("kadmin.local", "delete_principal", "-force", name)
+
+
+def _provide(host: Host) -> None:
     wanted = {**host.params["services"], **host.params["people"]}
     commands = _commands(host, wanted, _read(list(wanted)) if Path(host.params["database"]).exists() else {})
     if commands and not host.check:

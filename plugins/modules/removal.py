@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from ..module_utils.host import LOCK, RELEASES, Host, execute, run
+from ..module_utils.host import DATA_ROOT, RELEASES, Host, Refusal, execute, run
 from ..module_utils.ledger import LEDGERS, Ledger
 
 DOCUMENTATION = """
@@ -32,6 +32,9 @@ def remove(host: Host) -> None:
         (path.name for path in LEDGERS.glob("*")), key=lambda name: _LAST.index(name) if name in _LAST else -1
     )
     going = [name for name in names if name not in keep]
+    with_data = [name for name in going if any(Path(t).is_relative_to(DATA_ROOT) for t in Ledger(name).entries("tree"))]
+    if with_data and "volume" in names and not os.path.ismount(DATA_ROOT):
+        raise Refusal(f"The data of {', '.join(with_data)} is on the volume, which is not mounted.\n  Attach it first.")
     ledgers = [Ledger(name) for name in going if host.change(name, "delete")]
     for ledger in ledgers:  # one service may write in another's folder
         if ledger.folder.name not in _LAST:
@@ -49,7 +52,6 @@ def remove(host: Host) -> None:
         run("update-ca-certificates", "--fresh")
         if shutil.which("nft"):
             run("nft", "table inet dms; delete table inet dms")
-        LOCK.unlink(missing_ok=True)
 
 
 def _in_use(release: Path, going: list[str]) -> bool:

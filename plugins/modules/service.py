@@ -22,7 +22,7 @@ _ARGUMENTS = {
     "name": {"required": True},
     "account": {},
     "groups": {"type": "list", "elements": "str"},
-    "volume": {},
+    "has_volume": {"type": "bool"},
     "directories": {"type": "list", "elements": "dict", "options": {**_ACCESS, "mode": {"required": True}}},
     "files": {"type": "list", "elements": "dict", "options": {**_ACCESS, **_FILE}},
     "units": {"type": "list", "elements": "dict"},
@@ -38,7 +38,7 @@ def converge(host: Host) -> dict[str, Any]:
         files.converge_account(host, ledger, params["account"])
         files.converge_membership(host, params["account"], params["groups"])
     for directory in params["directories"]:
-        files.converge_directory(host, ledger, directory, params["volume"])
+        files.converge_directory(host, ledger, directory, params["has_volume"])
     for file in params["files"]:
         files.converge_file(host, ledger, file)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from pathlib import Path
 
 from ..module_utils import files, systemd
@@ -15,7 +16,7 @@ module: volume
 short_description: Format a blank volume, mount it, and grow its file system
 description: A device is formatted only when it has no signature and every sample of it is zero.
 options:
-  device: {description: A name that lasts over reboots., required: true}
+  device: {description: A name or pattern that lasts over reboots., required: true}
   path: {description: Where to mount it., required: true}
   owner: {description: The environment and host that its data belongs to., required: true}
 """
@@ -27,7 +28,11 @@ _SLACK = 128 * _MB  # XFS leaves a last piece unused if it is too small for an a
 
 
 def converge(host: Host) -> None:
-    device, path, ledger = host.params["device"], Path(host.params["path"]), Ledger("volume")
+    device, path, ledger = (
+        _find(host.params["device"], 0 if host.check else 60),
+        Path(host.params["path"]),
+        Ledger("volume"),
+    )
     mounted = os.path.ismount(path)
     if not Path(device).is_block_device():
         if host.check and not mounted:  # the provider may be about to attach it
@@ -54,6 +59,18 @@ def converge(host: Host) -> None:
             raise Refusal(f"{device} does not mount:\n{systemd.log_of(unit, 8)}")
     _claim(host, ledger, path / ".owner", unit)
     _grow(host, device, path)
+
+
+def _find(pattern: str, patience: int) -> str:
+    """A volume that has just been attached takes a moment to appear."""
+    deadline = time.monotonic() + patience
+    while "*" in pattern:
+        if found := sorted(str(p) for p in Path(pattern).parent.glob(Path(pattern).name) if "-part" not in p.name):
+            return found[0]
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.2)
+    return pattern
 
 
 def _ensure_file_system(host: Host, device: str) -> None:

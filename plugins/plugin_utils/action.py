@@ -1,13 +1,16 @@
 """What this collection's actions share."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
 from dmsctl.environment import Environment
 from dmsctl.errors import Failure
+from dmsctl.holder import Holder
 
 Result = dict[str, Any]
 
@@ -16,13 +19,14 @@ class Action(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
+        self._notices: list[str] = []
         try:
             result = self.act(dict(self._task.args))
         except Failure as failure:
-            return {"failed": True, "msg": str(failure), "exit_code": failure.exit_code}
+            return {"failed": True, "msg": str(failure), "exit_code": failure.exit_code, "notices": self._notices}
         finally:
             self.cleanup()
-        return {**result, "changed": bool(result.get("changes"))}
+        return {"notices": self._notices, **result, "changed": bool(result.get("changes"))}
 
     def act(self, arguments: dict[str, Any]) -> Result:
         raise NotImplementedError
@@ -30,6 +34,14 @@ class Action(ActionBase):
     @property
     def environment(self) -> Environment:
         return Environment(Path(self.variables["dms"]["folder"]))
+
+    @property
+    def holder(self) -> Holder:
+        return Holder.of(os.getppid())  # ansible-playbook, which forked this worker
+
+    def tell(self, notice: str) -> None:
+        self._notices.append(notice)
+        Display().warning(notice)
 
     def on_host(self, module: str, **arguments: Any) -> Result:
         return dict(self._execute_module(f"dms.platform.{module}", arguments, task_vars=self.variables))

@@ -61,7 +61,7 @@ class Platform:
     def put(self, host, content, name=None):
         """Make a private file on a host. testinfra has only the command line, which others can read."""
         path = f"{self.workspace(host)}/{name or uuid.uuid4().hex}"
-        command = self.access.root_command(host, f"cat > {shlex.quote(path)}", "-F", str(self._ssh_config))
+        command = self.access.root_command(host, f"cat > {shlex.quote(path)}", "-S", control_path(ENVIRONMENT))
         subprocess.run(command, input=content.encode(), check=True)
         return path
 

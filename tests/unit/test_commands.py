@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -69,3 +70,18 @@ def test_manual_names_every_key():
     schema = Platform.model_json_schema()
     keys = {key for section in (schema, *schema["$defs"].values()) for key in section["properties"]}
     assert keys - set(re.findall(r"\w+", " ".join(re.findall("`([^`]+)`", manual)))) == set()
+
+
+def test_copy_with_the_original_id_cannot_act_on_the_original(run, trial):
+    run("dmsctl", "secret", "set", "a", stdin=b"1")
+    shutil.copytree(trial, "inventories/copy")
+    for verb in (["plan"], ["apply"], ["destroy", "--yes"]):
+        assert "is a copy of trial" in run("dmsctl", *verb, "-e", "copy", expect=2)
+    assert run("dmsctl", "secret", "get", "a", "-e", "trial") == "1\n"
+
+
+def test_protected_environment_is_not_destroyed_even_when_its_file_is_broken(run, write):
+    write(f"protected: yes\n{BROKEN}")
+    assert "ckn" in run("dmsctl", "destroy", "--yes", expect=2)
+    write(f"protected: yes\n{BROKEN}".replace("ckn", "ckan"))
+    assert "is protected" in run("dmsctl", "destroy", "--yes", expect=2)

@@ -117,6 +117,8 @@ def test_file_as_people_save_it_means_the_same(write, saved):
         (CLEAN.encode("cp1250"), 7, "Save the file as UTF-8"),
         (CLEAN.replace("  nn", "\tnn"), 4, "tab"),
         (CLEAN.replace("  title", "\u00a0\u00a0title"), 7, "non-breaking"),
+        (CLEAN.replace("domain: ", "domain:\u00a0"), 1, "non-breaking"),
+        (f"```yaml\n{CLEAN}```", 1, "Markdown fence"),
         (f"{CLEAN}---\n{CLEAN}", 8, "single document"),
         (f"{PORTAL}ckan: {{title: Data, open}}", 4, "text with a comma needs quotes"),
         (f"{PORTAL}ckan:\n  title: #1 portal", 5, "starts with # needs quotes"),
@@ -151,7 +153,25 @@ def test_mistake_is_named_at_its_line(write, content, line, words):
 
 
 _WORDS = st.sampled_from(
-    ["domain", "hosts", "services", "count", "ckan", "hdfs", "archive", "url", "sha256", "settings", "secret", "provider", "static", "a.test", "web", "2", "datanode"]
+    [
+        "domain",
+        "hosts",
+        "services",
+        "count",
+        "ckan",
+        "hdfs",
+        "archive",
+        "url",
+        "sha256",
+        "settings",
+        "secret",
+        "provider",
+        "static",
+        "a.test",
+        "web",
+        "2",
+        "datanode",
+    ]
 )
 _ANYTHING = st.recursive(
     st.none() | _WORDS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_WORDS, inner, max_size=4)

@@ -2,18 +2,18 @@
 
 import difflib
 import time
-from contextlib import suppress
 from typing import Any
 
 from rich.text import Text
 
+from dmsctl import dns
 from dmsctl.commands.output import counted, messages, notify, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
-from dmsctl.errors import Failure
+from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
-from dmsctl.playbook import Outcome, changes_in, run_playbook
+from dmsctl.playbook import Outcome, changes_in, unlocking_on_failure
 from dmsctl.services import SERVICES
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -35,7 +35,7 @@ def plan(environment: Environment, selected: list[str], as_json: bool, verbosity
     ]
     changes += _still_to_install(environment, changes)
     if as_json:
-        print_json({"changes": changes, "leftovers": outcome.gathered("losses")})
+        print_json({"changes": changes, "leftovers": outcome.gathered("losses"), "quota": outcome.gathered("quota")})
         return
     for host in dict.fromkeys(change["host"] for change in changes):
         results.print(host, style="bold")
@@ -44,6 +44,11 @@ def plan(environment: Environment, selected: list[str], as_json: bool, verbosity
             # A new file's diff is the whole file, and a first plan would drown in them.
             for line in change.get("diff", "").splitlines() if change["action"] == "update" else ():
                 results.print(f"          {line}", style=_DIFF_STYLES.get(line[0]))
+    if quota := outcome.gathered("quota"):
+        results.print("quota", style="bold")
+    for row in quota:
+        free = "no limit" if row["free"] is None else f"{row['free']} free"
+        results.print(f"  {row['resource']}: {row['needed']} needed, {free}")
     results.print(f"apply would make {counted(len(changes), 'change')}." if changes else "No changes.")
     _name_prune(environment, outcome)
 
@@ -59,7 +64,8 @@ def _diffs(diffs: Any) -> dict[str, str]:
 
 def _still_to_install(environment: Environment, changes: list[dict[str, str]]) -> list[dict[str, str]]:
     """A host that does not exist yet cannot be compared file by file."""
-    new = [change["host"] for change in changes if change["resource"] == "lab host" and change["action"] == "create"]
+    made = [change for change in changes if change["action"] == "create"]
+    new = [change["host"] for change in made if change["resource"] in ("lab host", "server")]
     return [
         {"host": host, "resource": f"service {part}", "action": "create"}
         for host in new
@@ -72,13 +78,9 @@ def apply(environment: Environment, selected: list[str], verify: bool, as_json: 
     started = time.monotonic()
     if environment.platform.provider == "lab":
         lifecycle.start(environment)  # here, since sudo may need the terminal
-    try:
+    with unlocking_on_failure(environment, selected):
         outcome = run_with_progress(environment, "site", selected, verbosity)
         outcome.raise_for_failures()
-    except (Failure, KeyboardInterrupt):
-        with suppress(Failure):
-            run_playbook(environment, "unlock", selected)
-        raise
     summary = counted(len(outcome.changes), "change") if outcome.changes else "No changes"
     (messages if as_json else results).print(f"{summary} in {time.monotonic() - started:.0f} s.", style="bold")
     _name_prune(environment, outcome)
@@ -89,15 +91,35 @@ def apply(environment: Environment, selected: list[str], verify: bool, as_json: 
 
         document["checks"] = run_checks(environment, verbosity, messages if as_json else results)
     passed = all(check["outcome"] == "passed" for check in document.get("checks", []))
+    records = dns.records(inventory := Inventory(environment))
     if as_json:
-        print_json({**document, "urls": _urls(Inventory(environment))})
+        print_json({**document, "urls": _urls(inventory), "dns": records})
     elif passed:
-        _print_way_in(Inventory(environment))
+        _print_way_in(inventory)
+    if missing := [record for record in records if not record["present"]]:
+        notify(f"\nDNS does not have these records yet:\n{_zone_lines(missing)}")
     return 0 if passed else 1
 
 
+def reserve_addresses(environment: Environment, as_json: bool, verbosity: int) -> None:
+    if environment.platform.provider != "openstack":
+        raise BadInput("--addresses-only is only for the openstack provider.")
+    outcome = run_with_progress(environment, "addresses", [], verbosity)
+    outcome.raise_for_failures()
+    records = dns.records(Inventory(environment))
+    if as_json:
+        print_json({"changes": outcome.changes, "dns": records})
+    else:
+        messages.print("Ask for these DNS records:")
+        results.print(_zone_lines(records))
+
+
+def _zone_lines(records: list[dict[str, Any]]) -> str:
+    return "\n".join(f"{record['name']}. IN {record['type']} {record['address']}" for record in records)
+
+
 def _name_prune(environment: Environment, outcome: Outcome) -> None:
-    if left := outcome.gathered("retired"):
+    if left := sorted(set(outcome.gathered("retired"))):
         notify(
             f"What has left the file is still on {', '.join(left)}, with its data. "
             f"To delete it: dmsctl prune -e {environment.handle}"

@@ -64,18 +64,20 @@ def show(environment: Environment, as_json: bool) -> None:
 
 def _filled_in(topology: Topology) -> dict[str, Any]:
     every = topology.platform.model_dump()
-    shown = {key: every[key] for key in ("provider", "domain", topology.platform.provider)}
+    shown = {key: every[key] for key in ("provider", "domain", "protected", "operators", topology.platform.provider)}
     shown["hosts"] = {
         name: {
             "fqdn": host.fqdn,
-            **host.entry.model_dump(exclude={"count"}, exclude_none=True),
+            **host.entry.model_dump(exclude={"count"}, exclude_defaults=True),
+            "services": host.entry.services,
+            "public": host.entry.public,
             "volume": host.entry.volume,
             "memory": host.memory,
         }
         for name, host in topology.hosts.items()
     }
     if "kerberos" in topology.services:
-        shown["kerberos"] = {"realm": topology.realm}
+        shown["kerberos"] = {**every["kerberos"], "realm": topology.realm}
     if "ckan" in topology.services:
         settings = {
             key: "(hidden)" if isinstance(value, str) and is_confidential(key) else value

@@ -21,6 +21,7 @@ def run_with_progress(
     list_changes: bool = True,
 ) -> Outcome:
     width = max(len("controller"), *map(len, environment.topology.hosts))
+    environment.id  # noqa: B018 (a bad ID is bad input, and should not be left to Ansible to report)
     running: dict[str, TaskID] = {}
     progress = Progress(
         SpinnerColumn(),

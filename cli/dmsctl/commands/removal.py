@@ -1,8 +1,9 @@
 """prune and destroy: the commands that lose data, and so say what and ask."""
 
+import os
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext
 
 from dmsctl import local_shell, marks
 from dmsctl.access import close_connections
@@ -10,48 +11,71 @@ from dmsctl.commands.output import counted, messages, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
+from dmsctl.holder import Holder
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.lab.planning import lab_of
-from dmsctl.playbook import Outcome, run_playbook
+from dmsctl.playbook import Outcome, unlocking_on_failure
 
 _CONFIRMED = ["--extra-vars=dms_confirmed=true"]
 
 
-def prune(environment: Environment, yes: bool, as_json: bool, verbosity: int) -> None:
-    preview = _run(environment, "prune", ["--check"], verbosity)
+def prune(environment: Environment, forget_unreachable: bool, yes: bool, as_json: bool, verbosity: int) -> None:
+    options = [f"--extra-vars=dms_forget_unreachable={forget_unreachable}"]
+    preview = _run(environment, "prune", ["--check", *options], verbosity)
     deletions = [change for change in preview.changes if change["action"] == "delete"]
     changes = []
     if deletions or preview.gathered("retired"):
-        others = [f"{change['host']}: {change['resource']}" for change in deletions]
-        _confirm([*_described(preview.gathered("losses")), *others], yes)
-        try:
-            changes = _run(environment, "prune", _CONFIRMED, verbosity).changes
-        except Failure:
-            with suppress(Failure):
-                run_playbook(environment, "unlock")
-            raise
+        _confirm([*_described(preview.gathered("losses")), *_listed(deletions)], yes)
+        changes = _run(environment, "prune", [*_CONFIRMED, *options], verbosity).changes
     _report(changes, "Nothing to prune.", as_json)
 
 
-def destroy(environment: Environment, yes: bool, as_json: bool, verbosity: int) -> None:
+def destroy(environment: Environment, keep_data: bool, yes: bool, as_json: bool, verbosity: int) -> None:
+    if _is_protected(environment):
+        raise BadInput(f"{environment.name} is protected.\n  Take `protected: true` out of {environment.file} first.")
+    if keep_data and environment.platform.provider != "openstack":
+        raise BadInput("--keep-data is only for the openstack provider, so nothing was deleted.")
     changes = []
     if lab_of(environment).path.exists():  # asked first, so that a broken file does not keep a lab alive
         hosts = [change["host"] for change in lifecycle.destroy(environment, check=True)["changes"]]
         _confirm((f"{host}: the lab host, with all data on it" for host in hosts), yes)
         changes = lifecycle.destroy(environment, check=False)["changes"]
-    elif environment.platform.provider != "lab":
+    elif environment.platform.provider == "openstack":
+        # No playbook: its inventory needs the secrets, which a killed CI job may have lost.
+        from dmsctl.cloud.lifecycle import destroy as tear_down
+
+        holder = Holder.of(os.getpid())
+        if doomed := tear_down(environment, True, holder, keep_data)["changes"]:
+            _confirm(_listed(doomed), yes)
+        changes = tear_down(environment, False, holder, keep_data)["changes"]
+    elif environment.platform.provider == "static":
         _confirm(_described(marks.losses(Inventory(environment).members)), yes)
         changes = _run(environment, "destroy", _CONFIRMED, verbosity).changes
-        close_connections(environment)
+    close_connections(environment)
     local_shell.forget(environment)
     _report(changes, "Nothing to destroy.", as_json)
 
 
+def _is_protected(environment: Environment) -> bool:
+    try:
+        return environment.platform.protected
+    except BadInput:
+        if b"protected" in environment.file.read_bytes():
+            raise
+        return False
+
+
 def _run(environment: Environment, playbook: str, arguments: list[str], verbosity: int) -> Outcome:
-    outcome = run_with_progress(environment, playbook, arguments, verbosity, list_changes="--check" not in arguments)
-    outcome.raise_for_failures()
+    checking = "--check" in arguments
+    with nullcontext() if checking else unlocking_on_failure(environment):
+        outcome = run_with_progress(environment, playbook, arguments, verbosity, list_changes=not checking)
+        outcome.raise_for_failures()
     return outcome
+
+
+def _listed(changes: list[dict[str, str]]) -> list[str]:
+    return [f"{change['host']}: {change['resource']}" for change in changes]
 
 
 def _described(losses: list[dict[str, str]]) -> list[str]:

@@ -1,6 +1,5 @@
 """Which lab an environment has, and what it should look like. Nothing here changes anything."""
 
-import hashlib
 import ipaddress
 import re
 import socket
@@ -23,8 +22,9 @@ def lab_of(environment: Environment) -> LabFolder:
         for lab in all_labs():
             if lab.layout().environment_id == environment_id:
                 return lab
-    digest = hashlib.sha256(bytes(environment.folder.resolve())).hexdigest()[:8]
-    return LabFolder(LABS / f"{re.sub('[^a-z0-9]+', '-', environment.name.lower())[:20].strip('-')}-{digest}")
+    return LabFolder(
+        LABS / f"{re.sub('[^a-z0-9]+', '-', environment.name.lower())[:20].strip('-')}-{environment.place}"
+    )
 
 
 def wanted_layout(environment: Environment, lab: LabFolder) -> Layout:

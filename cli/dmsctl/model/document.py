@@ -27,19 +27,40 @@ class Document:
     data: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    overridden: dict[KeyPath, str] = field(default_factory=dict)
 
     def line_of(self, path: KeyPath) -> int:
         """Return the line of a key or, if it is absent, of the closest key above it."""
         return next((self.lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.lines), 1)
 
+    def override(self, other: "Document") -> None:
+        if other.problems or not isinstance(other.data, dict):
+            raise InvalidFile(
+                other.file, other.problems or [Problem(1, "This has no keys.", "Write it like {a: {b: c}}.")]
+            )
+        self._merge(self.data, other.data, (), str(other.file))
+
+    def _merge(self, ours: dict[str, Any], theirs: dict[str, Any], path: KeyPath, source: str) -> None:
+        for key, value in theirs.items():
+            if isinstance(value, dict) and isinstance(ours.get(key), dict):
+                self._merge(ours[key], value, (*path, key), source)
+            elif value is None:
+                ours.pop(key, None)
+            else:
+                ours[key], self.overridden[*path, key] = value, source
+
     def report(self, path: KeyPath, message: str, advice: str) -> None:
+        advice += "".join(f" It is set in {source}." for at, source in self.overridden.items() if path[: len(at)] == at)
         self.problems.append(Problem(self.line_of(path), message, advice))
 
 
 def read_document(file: Path) -> Document:
     if file.stat().st_size > MAX_BYTES:
         raise InvalidFile(file, [Problem(1, "The file is larger than 4 MB.", "Is it the right file?")])
-    content = file.read_bytes()
+    return parse_document(file, file.read_bytes())
+
+
+def parse_document(file: Path, content: bytes) -> Document:
     document = Document(file)
     try:
         _refuse_deep_nesting(file, content)
@@ -66,11 +87,15 @@ def _syntax_problem(error: yaml.YAMLError, content: bytes) -> Problem:
         return Problem(line, f"This is not plain UTF-8 text: {error.reason}.", "Save the file as UTF-8.")
     assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
     line = error.problem_mark.line + 1
-    text = "".join(content.decode(errors="replace").splitlines()[line - 1 : line])
+    lines = content.decode(errors="replace").splitlines()
+    text = "".join(lines[line - 1 : line])
     if "\t" in text[: len(text) - len(text.lstrip())]:
         return Problem(line, "This line is indented with a tab.", "Indent with spaces.")
-    if _ODD_SPACE.search(text):
-        return Problem(line, "This line holds a non-breaking or invisible space.", "Type ordinary spaces.")
+    for number, text in reversed(list(enumerate(lines[:line], 1))[-3:]):  # the parser often notices a line late
+        if _ODD_SPACE.search(text):
+            return Problem(number, "This line holds a non-breaking or invisible space.", "Type ordinary spaces.")
+        if text.startswith("```"):
+            return Problem(number, "This line is a Markdown fence.", "Take the lines with ``` out.")
     context = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
     return Problem(line, f"This is not valid YAML: {error.problem}{context}.", _SYNTAX_ADVICE)
 

@@ -6,23 +6,29 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from dmsctl.model import rules
-from dmsctl.model.document import Document, read_document
+from dmsctl.model import provider_rules, rules
+from dmsctl.model.document import Document, parse_document, read_document
 from dmsctl.model.problems import InvalidFile, KeyPath, Refused, dotted, nearest, suggest
 from dmsctl.model.schema import Platform
 from dmsctl.model.topology import Topology
 
+OVERRIDES = "DMSCTL_SET"
+"""The variable with YAML to lay over the file, for a CI job that must not edit it."""
+
 _STAND_IN_DOMAIN = "example.org"
 
 
-def load(file: Path) -> Topology:
+def load(file: Path, overrides: str | None = None) -> Topology:
     document = read_document(file)
+    if overrides and isinstance(document.data, dict):
+        document.override(parse_document(Path(OVERRIDES), overrides.encode()))
     repair = _Repair(document)
     if platform := repair.until_valid():
         topology = Topology(platform)
         findings = [*rules.file_findings(topology, file.parent), *rules.host_findings(topology)]
+        findings += provider_rules.findings(topology)
         if not any(_shapes_placement(path) for path in repair.dropped):
-            findings += rules.placement_findings(topology)
+            findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
         for path, message, advice in findings:
             if not repair.explains(path):
                 document.report(path, message, advice)
@@ -53,10 +59,10 @@ class _Repair:
                 return None
 
     def explains(self, path: KeyPath) -> bool:
-        """Say whether a finding about a host may only follow from what was dropped."""
-        return path[0] == "hosts" and any(
-            gone == ("provider",) or (len(path) == 2 and gone == (*path, "address")) for gone in self.dropped
-        )
+        """Say whether a finding may only follow from what was dropped."""
+        if ("provider",) in self.dropped:
+            return path[0] in ("hosts", "openstack", "operators")
+        return any(gone[: len(path)] == path for gone in self.dropped if gone[0] != "ckan")
 
     def _handle(self, error: ErrorDetails) -> bool:
         path = tuple(part for part in error["loc"] if part != "[key]")

@@ -40,6 +40,11 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
     return next(iter(difflib.get_close_matches(word.strip().lower(), list(choices), n=1, cutoff=0.7)), None)
 
 
+def closest(word: str, choices: Iterable[str]) -> list[str]:
+    """Return the five most alike, however little alike they are."""
+    return difflib.get_close_matches(word, list(choices), n=5, cutoff=0)
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     meant = nearest(word, choices)

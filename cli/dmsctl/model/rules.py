@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dmsctl.model.ckan_files import read_extension, read_schema
-from dmsctl.model.problems import KeyPath, Refused
+from dmsctl.model.ckan_files import read_certificates, read_extension, read_schema
+from dmsctl.model.problems import KeyPath, Refused, dotted
 from dmsctl.model.topology import Topology, names_of
 from dmsctl.model.values import format_size
 from dmsctl.services import SERVICES
@@ -25,32 +25,6 @@ def host_findings(topology: Topology) -> Iterator[Finding]:
                 )
         for service in {service for service in entry.services if entry.services.count(service) > 1}:
             yield ("hosts", key, "services"), f"hosts.{key} lists {service} twice.", "Keep one."
-    yield from _lab_findings(topology) if platform.provider == "lab" else _static_findings(topology)
-
-
-def _lab_findings(topology: Topology) -> Iterator[Finding]:
-    for key, entry in topology.platform.hosts.items():
-        for field in ("address", "ssh_address", "device"):
-            if getattr(entry, field):
-                advice = "Take it out, or set provider: static."
-                yield ("hosts", key, field), f"hosts.{key}.{field} is set, but the lab chooses it.", advice
-
-
-def _static_findings(topology: Topology) -> Iterator[Finding]:
-    keys_by_address: dict[str, str] = {}
-    for key, entry in topology.platform.hosts.items():
-        path = ("hosts", key)
-        if entry.count:
-            advice = "List each host with its own address."
-            yield (*path, "count"), f"hosts.{key} has a count, but static hosts exist already.", advice
-        elif not entry.address:
-            yield path, f"hosts.{key} has no address.", "Add the address at which the other hosts reach it."
-        elif (first := keys_by_address.setdefault(entry.address, key)) != key:
-            advice = "List a machine once, with all its services."
-            yield (*path, "address"), f"hosts.{key} has the same address as hosts.{first}.", advice
-        if entry.volume and not entry.device:
-            advice = "Add device: /dev/disk/by-id/..., or take volume out to keep the data on the root disk."
-            yield (*path, "volume"), f"hosts.{key} has a volume, but no device.", advice
 
 
 def placement_findings(topology: Topology) -> Iterator[Finding]:
@@ -84,6 +58,7 @@ def _portal_findings(topology: Topology, name: str) -> Iterator[Finding]:
 
 def file_findings(topology: Topology, folder: Path) -> Iterator[Finding]:
     ckan = topology.platform.ckan
+    path: KeyPath
     files_by_type: dict[tuple[str, str], str] = {}
     for index, name in enumerate(ckan.schemas):
         path = ("ckan", "schemas", index)
@@ -95,8 +70,23 @@ def file_findings(topology: Topology, folder: Path) -> Iterator[Finding]:
         if first := files_by_type.get((schema.kind, schema.type)):
             yield path, f"{first} and {name} both define the {schema.kind} type {schema.type}.", "Keep one."
         files_by_type[schema.kind, schema.type] = name
+    for path, problem in _certificate_problems(topology, folder):
+        yield path, f"{dotted(path)} {problem.predicate}.", problem.advice
     for index, text in enumerate(ckan.extensions):
         try:
             read_extension(folder, text)
         except Refused as refusal:
             yield ("ckan", "extensions", index), f"ckan.extensions {refusal.predicate}.", refusal.advice
+
+
+def _certificate_problems(topology: Topology, folder: Path) -> Iterator[tuple[KeyPath, Refused]]:
+    ckan = topology.platform.ckan
+    if ckan.certificate and ckan.acme:
+        yield ("ckan", "acme"), Refused("is set together with ckan.certificate", "Keep one of them.")
+    files = {("ckan", "certificate"): ckan.certificate, ("ckan", "acme", "ca"): ckan.acme and ckan.acme.ca}
+    for path, name in files.items():
+        try:
+            if name and topology.running("ckan"):
+                read_certificates(folder, name, topology.ckan_hostname if path[1] == "certificate" else None)
+        except Refused as refusal:
+            yield path, refusal

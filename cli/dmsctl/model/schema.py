@@ -1,5 +1,6 @@
 """The keys of platform.yml, with the defaults that components share."""
 
+from ipaddress import IPv4Network
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -10,16 +11,20 @@ from dmsctl.model.values import (
     MB,
     Address,
     DomainName,
+    Email,
     Flag,
     HostName,
     Line,
     Listed,
-    Network,
+    Networks,
     Port,
+    PublicKeys,
+    UserName,
     Version,
     matching,
     number_between,
     one_of,
+    parsed_by,
     size_between,
 )
 from dmsctl.services import SERVICES
@@ -36,12 +41,22 @@ class Section(BaseModel):
         return {} if value is None else value
 
 
-class HostEntry(Section):
+class ServerOptions(Section):
+    """Set for all servers under `openstack`, or for one host."""
+
+    flavor: Line | None = None
+    availability_zones: Annotated[list[Line], Listed] = []
+    volume_type: Line | None = None
+    boot_volume: Annotated[int, size_between(GB, 1 << 44)] | None = None
+
+
+class HostEntry(ServerOptions):
     services: Annotated[list[Annotated[str, one_of(SERVICES, "service")]], Listed] = []
     count: Annotated[int, number_between(1, 2000)] | None = None
     volume: Annotated[int, size_between(GB, 1 << 50)] | None = None
     memory: Annotated[int, size_between(GB, 1 << 44)] | None = None
     public: Flag = False
+    floating_ip: Address | None = None
     address: Address | None = None
     ssh_address: (
         Annotated[str, matching(r"[A-Za-z0-9][A-Za-z0-9.:_-]*", "a host name or address", "Leave out user@.")] | None
@@ -64,13 +79,33 @@ class Lab(Section):
 
 
 class Static(Section):
-    user: Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9._@-]*", "a user name", "Write it like debian.")] = "root"
+    user: UserName = "root"
     port: Port = 22
     identity_file: Line | None = None
-    ssh_from: Annotated[list[Network], Listed] = []
+    ssh_from: Networks = []
+
+
+class OpenStack(ServerOptions):
+    cloud: Line | None = None
+    image: Line | None = None
+    user: UserName | None = None
+    ssh_from: Networks = []
+    external_network: Line | None = None
+    network: Line | None = None
+    subnet: Line | None = None
+    router: Line | None = None
+    cidr: Annotated[str, parsed_by(IPv4Network, "an IPv4 network", "Write it like 10.77.0.0/22.")] = "10.77.0.0/22"
+    dns_servers: Annotated[list[Address], Listed] = []
+
+
+class Acme(Section):
+    email: Email
+    directory: Annotated[str, matching(r"https://\S+", "an https:// URL", "Take it from your CA.")] | None = None
+    ca: Line | None = None
 
 
 class Kerberos(Section):
+    allow_from: Networks | None = None
     realm: (
         Annotated[str, matching(r"[A-Z0-9][A-Z0-9.-]*", "a realm", "Write it in capitals, like EXAMPLE.ORG.")] | None
     ) = None
@@ -102,6 +137,7 @@ class Solr(Component):
 class Hdfs(Component):
     version: Annotated[str, _series("3.4", "Hadoop")] = "3.4.3"
     replication: Annotated[int, number_between(1, 512)] | None = None
+    allow_from: Networks | None = None
     settings: HadoopSettings = {}
 
 
@@ -109,10 +145,10 @@ class Ckan(Component):
     version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
     title: Line = "Research data"
     hostname: DomainName | None = None
-    admin_email: (
-        Annotated[str, matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an e-mail address", "Write it like a@example.org.")]
-        | None
-    ) = None
+    allow_from: Networks | None = None
+    certificate: Line | None = None
+    acme: Acme | None = None
+    admin_email: Email | None = None
     max_upload: Annotated[int, size_between(MB, 1 << 40)] = 10 * GB
     extensions: Annotated[list[Line], Listed] = []
     plugins: Annotated[
@@ -124,10 +160,13 @@ class Ckan(Component):
 
 
 class Platform(Section):
-    provider: Annotated[str, one_of(("lab", "static"), "provider")] = "lab"
+    provider: Annotated[str, one_of(("lab", "openstack", "static"), "provider")] = "lab"
     domain: DomainName
     hosts: dict[HostName, HostEntry] = Field(min_length=1)
+    protected: Flag = False
+    operators: PublicKeys = []
     lab: Lab = Lab()
+    openstack: OpenStack = OpenStack()
     static: Static = Static()
     kerberos: Kerberos = Kerberos()
     ckan: Ckan = Ckan()

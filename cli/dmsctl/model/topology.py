@@ -16,6 +16,7 @@ class Host:
     fqdn: str
     key: str
     """Its entry in the file, which several hosts share when it has a count."""
+    number: int
     entry: HostEntry
     parts: list[str]
     memory: int | None
@@ -45,16 +46,26 @@ class Topology:
                 name=name,
                 fqdn=f"{name}.{self.platform.domain}",
                 key=key,
+                number=number,
                 entry=entry,
-                parts=parts_of(entry.services, self.services),
+                parts=[*parts_of(entry.services, self.services), *self._chosen_parts(entry)],
                 memory=entry.memory or memory,
             )
             for key, entry in self.platform.hosts.items()
-            for name in names_of(key, entry)
+            for number, name in enumerate(names_of(key, entry), 1)
         }
+
+    def _chosen_parts(self, entry: HostEntry) -> list[str]:
+        return ["acme"] if self.platform.ckan.acme and "ckan" in entry.services else []
 
     def running(self, part: str) -> list[Host]:
         return [host for host in self.hosts.values() if part in host.parts]
+
+    @property
+    def login(self) -> str:
+        """The user that a cloud image comes with."""
+        cloud = self.platform.openstack
+        return cloud.user or ("ubuntu" if "ubuntu" in (cloud.image or "").lower() else "debian")
 
     @property
     def realm(self) -> str:

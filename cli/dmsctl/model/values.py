@@ -1,5 +1,6 @@
 """The kinds of value in an environment file, each parsed from the text that was typed."""
 
+import base64
 import ipaddress
 import re
 from collections.abc import Callable, Iterable
@@ -138,3 +139,27 @@ Address = Annotated[str, parsed_by(ipaddress.IPv4Address, "an IPv4 address", "Wr
 Network = Annotated[str, parsed_by(ipaddress.ip_network, "a network", "Write it like 192.0.2.0/24.")]
 Version = Annotated[str, matching(r"[0-9]+(\.[0-9]+){1,3}", "a version", "Write it like 3.4.3.")]
 SECRET_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*"
+
+
+def _public_key(text: str) -> str:
+    kind, body, *_ = words = text.split()
+    if not base64.b64decode(body, validate=True)[4:].startswith(kind.encode()):  # a key begins with its own kind
+        raise ValueError
+    return " ".join(words)
+
+
+def _parse_public_key(value: Any) -> str:
+    try:
+        return _public_key(parse_text(value))
+    except ValueError:  # the text is not quoted, since it may be the private key
+        raise Refused("has something that is not an SSH public key", "Paste the line from the .pub file.") from None
+
+
+PublicKeys = Annotated[
+    list[Annotated[str, BeforeValidator(_parse_public_key)]],
+    BeforeValidator(lambda value: list(value.values()) if isinstance(value, dict) else _as_list(value)),
+]
+"""A list, or keys by their owners' names."""
+Networks = Annotated[list[Network], Listed]
+Email = Annotated[str, matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an e-mail address", "Write it like a@example.org.")]
+UserName = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9._@-]*", "a user name", "Write it like debian.")]

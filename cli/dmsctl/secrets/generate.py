@@ -54,7 +54,7 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
         return
     if name in _TOKENS:
         _check_token(values, name, value)
-    elif name.startswith(("ca/", "hosts/")) or (name in _PASSWORDS - _REPLACEABLE and name in values):
+    elif name.startswith(("ca/", "hosts/", "ssh/")) or (name in _PASSWORDS - _REPLACEABLE and name in values):
         raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
     elif name in _PASSWORDS and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
         raise BadInput(f"{name} must be one line of 8 to 200 characters.")

@@ -2,7 +2,7 @@
 - name: Mark the host as this environment's
   dms.platform.service:
     name: host
-    files: "{{ host_mark_file | combine(host_before_packages) }}"
+    files: "{{ host_mark_file | combine(host_before_packages, host_logins) }}"
 
 - name: Install packages
   dms.platform.packages:

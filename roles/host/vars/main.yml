@@ -13,3 +13,10 @@ host_no_default_cluster:
     content: "create_main_cluster = false\n"
 host_before_packages: "{{ host_no_default_cluster if 'postgresql' in dms_host.parts else {} }}"
 host_packaged_units: [krb5-admin-server, krb5-kdc, nginx, postgresql, redis-server]
+
+# Only on servers that we made: elsewhere the file is somebody else's.
+host_authorized_keys:
+  content: "{{ dms_run.authorized_keys | join('\n') }}\n"
+  owner: "{{ ansible_user }}"
+  mode: "0600"
+host_logins: "{{ {dms_found.home ~ '/.ssh/authorized_keys': host_authorized_keys} if dms_run.authorized_keys else {} }}"

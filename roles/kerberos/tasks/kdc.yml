@@ -23,14 +23,8 @@
         cmd: create-realm.sh {{ kerberos_data }}/realm {{ dms.kerberos.realm }}
         creates: "{{ kerberos_data }}/realm"
 
-    - name: Create principals
-      dms.platform.principals:
-        database: "{{ kerberos_data }}/realm/principal"
-        services: "{{ dms.kerberos.principals | dms.platform.service_passwords(kerberos_seed) }}"
-        people:
-          admin: "{{ lookup('dms.platform.secret', 'kerberos/admin-password') }}"
-          dms-verify: "{{ lookup('dms.platform.secret', 'kerberos/verify-password') }}"
-        seed: "{{ kerberos_seed }}"
+    - name: Principals
+      ansible.builtin.import_tasks: principals.yml
 
     - name: Run the KDC
       dms.platform.service:

@@ -1,25 +1,31 @@
 ---
+- name: Stand in for the certificate that ACME has yet to bring
+  tags: [ckan, nginx]
+  ansible.builtin.include_role:
+    name: dms.platform.acme
+    tasks_from: stand_in
+    apply: {tags: [ckan, nginx]}
+  when: dms.ckan.acme is not none
+
 - name: Run nginx
   tags: [ckan, nginx]
   dms.platform.service:
     name: nginx
     directories:
       /srv/dms/nginx: {owner: www-data, mode: "0700"}
-    files:
-      /etc/nginx/nginx.conf:
-        content: "{{ lookup('template', 'nginx.conf.j2') }}"
+    files: "{{ nginx_files | combine(nginx_own_certificate if dms.ckan.certificate else {}) }}"
     units:
       nginx:
         description: nginx
         also_reads: [/etc/dms/tls/host.crt, /etc/dms/tls/host.key]
         service:
-          ExecStart: [/usr/sbin/nginx, -e, stderr]
+          ExecStart: [/usr/sbin/nginx]
           ExecReload: # unlike a restart, it lets transfers finish
-            - [/usr/sbin/nginx, -e, stderr, -t, -q]
-            - [/usr/sbin/nginx, -e, stderr, -s, reload]
+            - [/usr/sbin/nginx, -t, -q]
+            - [/usr/sbin/nginx, -s, reload]
           Environment:
             # glibc 2.36 copies with an instruction that is slow on AMD Zen: a third of a download's cost.
             GLIBC_TUNABLES: glibc.cpu.x86_rep_movsb_threshold=0x7fffffff
           RuntimeDirectory: nginx
           CapabilityBoundingSet: CAP_CHOWN CAP_DAC_OVERRIDE CAP_KILL CAP_NET_BIND_SERVICE CAP_SETGID CAP_SETUID
-          ReadWritePaths: ["{{ dms.data_root }}/nginx"]
+          ReadWritePaths: ["{{ dms.data_root }}/nginx", /var/log/nginx]

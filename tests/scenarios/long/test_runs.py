@@ -60,7 +60,7 @@ def test_second_run_is_refused_while_the_first_lives(lab):
 
 
 def test_lock_from_another_machine_names_its_holder_and_expires(lab):
-    lock = {"who": "colleague@laptop", "since": "noon", "run": {"machine": "other", "pid": 1, "started": "1"}}
+    lock = {"who": "colleague@laptop", "since": "noon", "run": "other:1:1"}
     lab.ssh("nn-2", "cat > /run/dms-lock.json", stdin=json.dumps(lock))
     assert "colleague@laptop" in lab.refusal("apply", "--tags", "none")
     lab.ssh("nn-2", "touch --date='31 minutes ago' /run/dms-lock.json")

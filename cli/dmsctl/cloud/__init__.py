@@ -1,0 +1,1 @@
+"""The openstack provider: list once, compare, then act in parallel."""

@@ -1,0 +1,168 @@
+"""Bringing an environment's cloud up and down."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
+
+from dmsctl.cloud import addresses, lock, quota
+from dmsctl.cloud.connection import Cloud, connect
+from dmsctl.cloud.networking import Networking
+from dmsctl.cloud.servers import Servers
+from dmsctl.cloud.steps import Step, Wave
+from dmsctl.cloud.stock import Stock, survey
+from dmsctl.cloud.teardown import OF_A_HOST, teardown_waves
+from dmsctl.environment import Environment
+from dmsctl.errors import BadInput
+from dmsctl.holder import Holder
+from dmsctl.model.topology import Host
+from dmsctl.secrets import ssh
+from dmsctl.secrets.store import SecretStore
+
+_MAY_STILL_BOOT = timedelta(minutes=10)
+
+Tell = Callable[[str], None]
+
+
+def converge(
+    environment: Environment, check: bool, holder: Holder, tell: Tell, addresses_only: bool = False
+) -> dict[str, Any]:
+    store, hosts = SecretStore(environment), environment.topology.hosts
+    values = store.read()
+    ssh.refuse_lockout(environment)
+    with connect(environment) as cloud:
+        stock = survey(cloud, Stock(environment.id or "new"))
+
+        def decide() -> list[Wave]:
+            stock.refuse_doubles()
+            networking = Networking(cloud, stock, environment)
+            if addresses_only:
+                return networking.address_waves()
+            servers = Servers(cloud, stock, environment, lambda host: _user_data(environment, host, values))
+            volumes, network = servers.volume_wave(), networking.waves()
+            return [Wave([*volumes.steps, *network[0].steps]), *network[1:], *servers.waves(bool(volumes.steps))]
+
+        _refuse_lost_keys(stock, values, store)
+        steps = [step for wave in decide() for step in wave.steps]
+        usage = quota.compare(quota.needed_by(steps) + Counter(lock.NEEDS), quota.free_in(cloud)) if steps else []
+        quota.refuse_shortfall(usage)
+        if not check:
+            stock.environment_id = environment.ensure_id()
+            if not addresses_only:
+                with store.edit(tell) as values:
+                    ssh.fill(values, hosts)
+            steps = _perform(cloud, stock, holder, decide, needs_lock=bool(steps))
+
+        found = _addresses(cloud, stock, environment)
+    addresses.remember(environment, found)
+    ssh.lay_out(environment, values, pin=not check)
+    servers = {name: server for name, server in stock.ours["server"].items() if server.status == "ACTIVE"}
+    started = {step.host for step in steps if step.resource == "server"}
+    return {
+        "changes": [step.as_change() for step in steps],
+        "quota": usage,
+        "absent": [name for name in hosts if name not in servers],
+        "booting": [name for name, server in servers.items() if name in started or _is_young(server)],
+        "retired": sorted({key for kind in OF_A_HOST for key in stock.ours[kind]} - hosts.keys()),
+    }
+
+
+def look_up(environment: Environment) -> addresses.Addresses:
+    """Get a fresh clone of the folder ready to reach the hosts."""
+    with connect(environment) as cloud:
+        found = _addresses(cloud, survey(cloud, Stock(environment.id or "new")), environment)
+    addresses.remember(environment, found)
+    ssh.lay_out(environment, SecretStore(environment).read(), pin=False)
+    return found
+
+
+def prune(environment: Environment, check: bool, holder: Holder) -> dict[str, Any]:
+    hosts = environment.topology.hosts
+
+    def goes(stock: Stock, kind: str, key: str) -> bool:
+        if kind == "security group":
+            staying = (port for name, port in stock.ours["port"].items() if name in hosts)
+            return not any(stock.ours[kind][key].id in port.security_group_ids for port in staying)
+        if kind == "floating IP" and key in hosts:
+            unwanted = not hosts[key].entry.public or bool(hosts[key].entry.floating_ip)
+            return (
+                unwanted
+                and not stock.ours[kind][key].port_id
+                and stock.ours[kind][key].floating_ip_address != hosts[key].entry.floating_ip
+            )
+        return kind in OF_A_HOST and key not in hosts
+
+    return _tear_down(environment, check, holder, goes)
+
+
+def destroy(environment: Environment, check: bool, holder: Holder, keep_data: bool = False) -> dict[str, Any]:
+    kept = ("volume", "floating IP") if keep_data else ()
+    return _tear_down(environment, check, holder, lambda stock, kind, key: kind not in kept)
+
+
+def _tear_down(
+    environment: Environment, check: bool, holder: Holder, goes: Callable[[Stock, str, str], bool]
+) -> dict[str, Any]:
+    if not environment.id:  # nothing is made before the ID is
+        return {"changes": []}
+    with connect(environment) as cloud:
+        stock = survey(cloud, Stock(environment.id))
+        decide = partial(teardown_waves, cloud, stock, partial(goes, stock))
+        steps = [step for wave in decide() for step in wave.steps]
+        if not check and (steps or any(map(lock.is_lock, stock.ours["security group"]))):
+            steps = _perform(cloud, stock, holder, decide, needs_lock=True)
+            addresses.forget(environment)
+    return {"changes": [step.as_change() for step in steps]}
+
+
+def _perform(
+    cloud: Cloud, stock: Stock, holder: Holder, decide: Callable[[], list[Wave]], needs_lock: bool
+) -> list[Step]:
+    with lock.locked(cloud, stock, holder) if needs_lock else nullcontext():
+        waves = decide()
+        for wave in waves:
+            wave.perform()
+    return [step for wave in waves for step in wave.steps]
+
+
+def _refuse_lost_keys(stock: Stock, values: dict[str, str], store: SecretStore) -> None:
+    for name in {*stock.ours["server"], *stock.ours["volume"]}:
+        if ssh.host_key_name(name) not in values:
+            raise BadInput(
+                f"{name} exists in the cloud, but {store.file} is missing or lacks its keys.\n"
+                "  New ones would lock you out. Put the file back from version control."
+            )
+
+
+def _user_data(environment: Environment, host: Host, values: dict[str, str]) -> str:
+    # We choose the host's key, so that even the first connection is verified.
+    private = values[ssh.host_key_name(host.name)]
+    settings = {
+        "hostname": host.name,
+        "ssh_keys": {"ed25519_private": private, "ed25519_public": ssh.public_key(private)},
+        "ssh_authorized_keys": ssh.authorized_keys(environment, values),
+        "ssh_pwauth": False,
+    }
+    return f"#cloud-config\n{json.dumps(settings)}\n"
+
+
+def _addresses(cloud: Cloud, stock: Stock, environment: Environment) -> addresses.Addresses:
+    networking, found = Networking(cloud, stock, environment), {}
+    for name, host in environment.topology.hosts.items():
+        port, volume, server = (stock.ours[kind].get(name) for kind in ("port", "volume", "server"))
+        public = host.entry.public and networking.floating_ip(host)
+        found[name] = {
+            "address": port and port.fixed_ips[0]["ip_address"],
+            "public_address": public.floating_ip_address if public else None,
+            "volume": volume and volume.id,
+            "memory": server and server.flavor.ram << 20,
+        }
+    return found
+
+
+def _is_young(server: Any) -> bool:
+    """A run that was killed may have left it half-way through its first boot."""
+    return datetime.now(UTC) - datetime.fromisoformat(server.launched_at).replace(tzinfo=UTC) < _MAY_STILL_BOOT

@@ -1,0 +1,68 @@
+"""A change to the cloud, decided first and made later."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from dmsctl.cloud.connection import Cloud, in_parallel
+from dmsctl.cloud.stock import Stock, survey
+from dmsctl.errors import BadInput, Failure
+from dmsctl.model.problems import closest
+
+SHARED = "cloud"
+"""Stands for the host in a change that belongs to none."""
+
+_PATIENCE = 1800
+
+
+@dataclass(frozen=True)
+class Step:
+    host: str
+    resource: str
+    action: str
+    perform: Callable[[], object]
+    needs: Mapping[str, int] = field(default_factory=dict)
+    """The quota that it takes."""
+
+    def as_change(self) -> dict[str, str]:
+        return {"host": self.host, "resource": self.resource, "action": self.action}
+
+
+@dataclass(frozen=True)
+class Wave:
+    """Steps that do not depend on each other, and what to wait for after them."""
+
+    steps: list[Step]
+    settle: Callable[[], object] = lambda: None
+
+    def perform(self) -> None:
+        in_parallel(*(step.perform for step in self.steps))
+        self.settle()
+
+
+def wait_for(cloud: Cloud, stock: Stock, kind: str, busy: Callable[[str, Any], bool], *, fresh: bool = False) -> None:
+    """Wait until nothing of a kind is busy. One listing covers them all."""
+    deadline, pause = time.monotonic() + _PATIENCE, 0.3
+    if not fresh:
+        survey(cloud, stock, [kind])
+    while waiting := [key for key, resource in stock.every(kind) if busy(key, resource)]:
+        if time.monotonic() > deadline:
+            raise Failure(f"The {kind} of {', '.join(waiting)} is still busy after {_PATIENCE // 60} minutes.")
+        time.sleep(pause := min(pause * 1.4, 10))
+        survey(cloud, stock, [kind])
+
+
+def choose(setting: str, wanted: str, choices: Iterable[Any]) -> Any:
+    """Return the one resource with this name or ID."""
+    choices = list(choices)
+    found = [choice for choice in choices if wanted in (choice.name, choice.get("id"))]
+    if len(found) > 1:
+        ids = ", ".join(choice.id for choice in found)
+        raise BadInput(f"{setting} is {wanted!r}, and the cloud has several of that name.\n  Give one ID: {ids}.")
+    if not found:
+        nearest = ", ".join(closest(wanted, {choice.name for choice in choices if choice.name}))
+        raise BadInput(
+            f"{setting} is {wanted!r}, which the cloud does not have.\n  The nearest are: {nearest or 'none'}."
+        )
+    return found[0]

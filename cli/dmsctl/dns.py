@@ -1,0 +1,24 @@
+"""The DNS records that an environment needs. Others often run DNS, so they are reported and never required."""
+
+import socket
+from typing import Any
+
+from dmsctl.inventory import Inventory
+
+
+def resolves(name: str, address: str) -> bool:
+    if name.endswith((".test", ".example", ".invalid")):  # RFC 6761 keeps them out of DNS
+        return False
+    try:
+        return address in socket.gethostbyname_ex(name)[2]
+    except OSError:
+        return False
+
+
+def records(inventory: Inventory) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "type": "A", "address": address, "present": resolves(name, address)}
+        for host in inventory.topology.hosts.values()
+        if (address := inventory.access.hosts[host.name].public_address)
+        for name in ([inventory.topology.ckan_hostname] if host.serves_web else [host.fqdn])
+    ]

@@ -1,0 +1,29 @@
+# A research project's platform on OpenStack, in the shape that the HiDALGO2 project runs.
+provider: openstack
+domain: dms.example.org
+
+openstack:
+  cloud: research # an entry of clouds.yaml; leave out to use the OS_* variables
+  image: Debian 12
+  flavor: m1.xlarge # 8 vCPU, 16 GB; a host may name its own
+  external_network: public
+  ssh_from: [192.0.2.0/24]
+
+hosts:
+  ckan: {services: [ckan], volume: 2 TB, public: true}
+  admin: {services: [kerberos], volume: 500 GB, public: true}
+  nn-1: {services: [namenode], volume: 500 GB, public: true}
+  nn-2: {services: [secondary-namenode], volume: 500 GB}
+  dn: {services: [datanode], count: 2, volume: 10 TB}
+  nifi: {volume: 200 GB, public: true}
+
+ckan:
+  title: Research data
+  max_upload: 10 GB
+  settings: # any ckan.ini key
+    ckan.locale_default: en
+
+hdfs:
+  replication: 2
+  settings: # any Hadoop key
+    dfs.blocksize: 256m

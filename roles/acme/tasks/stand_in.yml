@@ -1,0 +1,13 @@
+---
+- name: Make room for ACME
+  dms.platform.service:
+    name: acme
+    directories:
+      /srv/dms/acme: {}
+      /srv/dms/acme/web: {}
+
+# nginx needs a certificate to start, and the CA needs nginx.
+- name: Start with the platform's own certificate
+  ansible.builtin.command:
+    argv: [ln, --symbolic, /etc/dms/tls, "{{ dms.data_root }}/acme/current"]
+    creates: "{{ dms.data_root }}/acme/current"

@@ -1,0 +1,29 @@
+---
+- name: Make networks, volumes and servers
+  dms.platform.openstack:
+    state: running
+  run_once: true
+  register: openstack_servers
+
+- name: Learn the hosts' addresses
+  ansible.builtin.meta: refresh_inventory
+
+- name: Leave out the hosts that a check run does not start
+  ansible.builtin.add_host:
+    name: "{{ item }}"
+    groups: dms_absent
+  loop: "{{ openstack_servers.absent }}"
+  changed_when: false
+
+- name: Servers that are booting
+  when: inventory_hostname in openstack_servers.booting and not ansible_check_mode
+  block:
+    - name: Wait for SSH
+      ansible.builtin.wait_for_connection:
+        timeout: "{{ dms_ready_timeout | default(300) }}"
+
+    - name: Wait for cloud-init
+      ansible.builtin.command: cloud-init status --wait
+      register: openstack_first_boot
+      changed_when: false
+      failed_when: openstack_first_boot.rc not in [0, 2] # 2 stands for warnings
