@@ -20,15 +20,16 @@ _OPTIONS = (
 )
 
 
-def ensure_image(suite: str) -> Path:
+def ensure_image(suite: str, *more_options: str) -> Path:
+    options = (*_OPTIONS, *more_options)
     mirror = os.environ.get("DMSCTL_LAB_MIRROR", "").split()
-    image = CACHE / f"{suite}-{hashlib.sha256(repr((_OPTIONS, mirror)).encode()).hexdigest()[:8]}"
+    image = CACHE / f"{suite}-{hashlib.sha256(repr((options, mirror)).encode()).hexdigest()[:8]}"
     CACHE.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(CACHE / "lock"):
+    with FileLock(image.with_suffix(".lock")):
         if not image.exists():
             draft = image.with_suffix(".partial")
             shutil.rmtree(draft, ignore_errors=True)
-            run("mmdebstrap", *_OPTIONS, suite, draft, *mirror)
+            run("mmdebstrap", *options, suite, draft, *mirror)
             draft.rename(image)
     return image
 
