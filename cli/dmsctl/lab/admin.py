@@ -15,7 +15,7 @@ from dmsctl.lab.client import supervisor_pid
 from dmsctl.lab.state import LABS, LabFolder
 
 
-def start(lab: LabFolder, owner: str) -> None:
+def start(lab: LabFolder, owner: str, module: str = "dmsctl.lab.supervisor") -> None:
     lab.path.mkdir(parents=True, exist_ok=True)
     fcntl.flock(os.open(lab.path, os.O_RDONLY), fcntl.LOCK_EX)
     if supervisor_pid(lab):
@@ -26,7 +26,7 @@ def start(lab: LabFolder, owner: str) -> None:
     isolated = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     with lab.log.open("wb") as log:
         supervisor = subprocess.Popen(
-            [*isolated, sys.executable, "-B", "-m", "dmsctl.lab.supervisor", lab.path, owner],
+            [*isolated, sys.executable, "-B", "-m", module, lab.path, owner],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -17,15 +17,38 @@ HUB = "lab"
 _PREFIX = NETWORK.partition("/")[2]
 
 
-class Network:
+class Sockets:
+    """Makes sockets inside a network namespace."""
+
+    def __init__(self, namespace: str) -> None:
+        # A socket belongs to the namespace of the thread that made it.
+        self._inside = ThreadPoolExecutor(1, initializer=enter_network, initargs=(NAMESPACES / namespace,))
+
+    def connect(self, address: str, port: int, source: str | None = None) -> socket.socket:
+        connection = self._inside.submit(socket.socket).result()
+        try:
+            if source:
+                connection.bind((source, 0))
+            connection.settimeout(5)
+            connection.connect((address, port))
+        except OSError:
+            connection.close()
+            raise
+        connection.settimeout(None)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        return connection
+
+    def listen(self, address: str, port: int) -> socket.socket:
+        return self._inside.submit(socket.create_server, (address, port)).result()
+
+
+class Network(Sockets):
     def __init__(self) -> None:
-        NAMESPACES.mkdir(exist_ok=True)
-        run("mount", "-t", "tmpfs", "netns", NAMESPACES)  # so that the machine's own list stays as it is
+        keep_namespaces_private()
         _add_namespace(HUB)
         run("ip", "-n", HUB, "link", "add", "bridge0", "address", "02:00:00:00:00:01", "type", "bridge")
         _configure(HUB, "bridge0", CONTROLLER_ADDRESS)
-        # A socket belongs to the namespace of the thread that made it.
-        self._inside = ThreadPoolExecutor(1, initializer=enter_network, initargs=(NAMESPACES / HUB,))
+        super().__init__(HUB)
 
     def plug(self, address: str) -> Path:
         """Give a host a new network stack, as a boot does."""
@@ -42,36 +65,22 @@ class Network:
             run("ip", "-n", HUB, "link", "delete", address)
             run("ip", "netns", "delete", address)
 
-    def connect(self, address: str, port: int) -> socket.socket:
-        connection = self._inside.submit(socket.socket).result()
-        try:
-            connection.settimeout(5)
-            connection.connect((address, port))
-        except OSError:
-            connection.close()
-            raise
-        connection.settimeout(None)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        return connection
-
-    def listen(self, address: str, port: int) -> socket.socket:
-        return self._inside.submit(socket.create_server, (address, port)).result()
-
     def forward(self, port: int, address: str) -> list[socket.socket]:
         """Lead a loopback port to a host's HTTPS, on this machine and under `dmsctl exec`."""
 
-        def relay(client: socket.socket) -> None:
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            with self.connect(address, 443) as server:
-                answers = threading.Thread(target=_pump, args=(server, client), daemon=True)
-                answers.start()
-                _pump(client, server)
-                answers.join()
+        def lead_in(client: socket.socket) -> None:
+            relay(client, self.connect(address, 443))
 
         listeners = [socket.create_server(("127.0.0.1", port)), self.listen("127.0.0.1", port)]
         for listener in listeners:
-            serve_in_background(listener, relay)
+            serve_in_background(listener, lead_in)
         return listeners
+
+
+def keep_namespaces_private() -> None:
+    """Leave the machine's own list of network namespaces as it is."""
+    NAMESPACES.mkdir(exist_ok=True)
+    run("mount", "-t", "tmpfs", "netns", NAMESPACES)
 
 
 def serve_in_background(listener: socket.socket, handle: Callable[[socket.socket], None]) -> None:
@@ -85,6 +94,16 @@ def serve_in_background(listener: socket.socket, handle: Callable[[socket.socket
                 threading.Thread(target=converse, args=(listener.accept()[0],), daemon=True).start()
 
     threading.Thread(target=accept, daemon=True).start()
+
+
+def relay(client: socket.socket, server: socket.socket) -> None:
+    """Pass bytes both ways until both sides have finished, then close `server`."""
+    with server:
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        answers = threading.Thread(target=_pump, args=(server, client), daemon=True)
+        answers.start()
+        _pump(client, server)
+        answers.join()
 
 
 def _pump(source: socket.socket, target: socket.socket) -> None:

@@ -13,11 +13,11 @@ from typing import Any
 from dmsctl.atomic import write_atomically
 from dmsctl.errors import Failure
 from dmsctl.lab.apt_proxy import AptProxy
+from dmsctl.lab.container import keep_nspawn_state_private
 from dmsctl.lab.image import apt_sources, ensure_image
 from dmsctl.lab.machine import Machine, make_ssh_key
 from dmsctl.lab.network import Network, serve_in_background
 from dmsctl.lab.state import APT_PROXY_PORT, CONTROLLER_ADDRESS, LabFolder, Layout
-from dmsctl.process import run
 
 
 class Supervisor:
@@ -85,19 +85,20 @@ def main(lab: LabFolder, owner: int) -> None:
         lab.ssh_key.unlink(missing_ok=True)
         make_ssh_key(lab.ssh_key)
     os.chown(lab.ssh_key, owner, -1)
-    # systemd-nspawn keeps state here by host name, and two labs may use the same names.
-    Path("/run/systemd/nspawn").mkdir(parents=True, exist_ok=True)
-    run("mount", "-t", "tmpfs", "nspawn", "/run/systemd/nspawn")
+    keep_nspawn_state_private()
     supervisor = Supervisor(lab)
+    serve_in_background(open_control_socket(lab, owner), supervisor.answer)
+    threading.Event().wait()
 
+
+def open_control_socket(lab: LabFolder, owner: int) -> socket.socket:
     lab.control_socket.unlink(missing_ok=True)
     control = socket.socket(socket.AF_UNIX)
     control.bind(str(lab.control_socket))
     lab.control_socket.chmod(0o600)
     os.chown(lab.control_socket, owner, -1)
     control.listen()
-    serve_in_background(control, supervisor.answer)
-    threading.Event().wait()
+    return control
 
 
 if __name__ == "__main__":
