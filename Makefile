@@ -51,3 +51,14 @@ lab-packages:
 	.tools/bin/uv pip sync -q --python .venv --compile-bytecode --require-hashes requirements.lock
 	.tools/bin/uv pip install -q --python .venv --no-deps --editable .
 	@touch $@
+
+.PHONY: cloud-up cloud-down cloud-packages
+
+cloud-up: .venv cloud-packages ## Start the test cloud, a real OpenStack on this machine
+	@python -m tests.cloud up
+
+cloud-down: .venv ## Remove the test cloud and all that it holds
+	@python -m tests.cloud down
+
+cloud-packages: lab-packages
+	@scripts/install-system-packages mariadb-server-core nftables procps
