@@ -1,5 +1,5 @@
 ENV ?= lab
-LAB_PACKAGES = curl debian-archive-keyring iproute2 krb5-user maven mmdebstrap mount openssh-client systemd-container
+LAB_PACKAGES = curl debian-archive-keyring iproute2 krb5-user maven mmdebstrap mount openssh-client procps systemd-container
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
@@ -14,7 +14,8 @@ down: .venv ## Remove the lab and its data
 test: lint unit lab-packages ## Lint, unit tests and one small lab
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv lab-packages ## Faults, the static provider and the Molecule scenarios
+test-long: .venv cloud-packages ## Faults, the static and openstack providers, and the Molecule scenarios
+	@scripts/install-system-packages openssl pebble
 	pytest tests/scenarios/long
 
 test-release: .venv lab-packages ## A 10 GiB upload, Debian 13, and the built wheel
@@ -29,7 +30,7 @@ lint: .venv
 unit: .venv
 	pytest tests/unit
 
-bench: .venv lab-packages ## Measure against the peers, side by side
+bench: .venv cloud-packages ## Measure against the peers, side by side
 	python -m benchmarks
 
 locks: .venv lab-packages ## Resolve the shipped lock files again

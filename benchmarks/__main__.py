@@ -1,32 +1,35 @@
-"""Usage: python -m benchmarks [FOLDER]. Without the folder of a running lab, it builds one and removes it."""
+"""Usage: python -m benchmarks [lab] [cloud]. Each builds what it needs, and removes it."""
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import converging, transfers
+from benchmarks import converging, provisioning, transfers
+from benchmarks.comparison import Comparison
+from dmsctl.process import run
 
 SMALL = Path(__file__).parent.parent / "inventories/lab/platform.yml"
 
 
-def measure(folder: Path) -> None:
-    print("| Measure | Ours | Peer | Peer's figure | Ratio | Target | |\n|---|---|---|---|---|---|---|")
-    for comparison in (*converging.compare(folder), *transfers.compare(folder)):
-        print(comparison.as_row(), flush=True)
+def on_a_lab(scratch: Path) -> Iterator[Comparison]:
+    (folder := scratch / "bench").mkdir()
+    shutil.copy(SMALL, folder)
+    try:
+        run("dmsctl", "apply", "-e", folder)
+        yield from converging.compare(folder)
+        yield from transfers.compare(folder)
+    finally:
+        run("dmsctl", "destroy", "-e", folder, "--yes")
 
 
-if sys.argv[1:]:
-    measure(Path(sys.argv[1]))
-else:
+SUITES = {"lab": on_a_lab, "cloud": provisioning.compare}
+
+print("| Measure | Ours | Peer | Peer's figure | Ratio | Target | |\n|---|---|---|---|---|---|---|", flush=True)
+for suite in sys.argv[1:] or SUITES:
     with tempfile.TemporaryDirectory() as scratch:
-        (folder := Path(scratch, "bench")).mkdir()
-        shutil.copy(SMALL, folder)
-        os.environ["XDG_CONFIG_HOME"] = scratch  # the key to its secrets goes with it
-        try:
-            subprocess.run(["dmsctl", "apply", "-e", folder], check=True, stdout=sys.stderr)
-            measure(folder)
-        finally:
-            subprocess.run(["dmsctl", "destroy", "-e", folder, "--yes"], check=True, stdout=sys.stderr)
+        os.environ["XDG_CONFIG_HOME"] = scratch  # the keys to its secrets go with it
+        for comparison in SUITES[suite](Path(scratch)):
+            print(comparison.as_row(), flush=True)

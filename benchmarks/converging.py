@@ -1,26 +1,18 @@
 """How long a run that changes nothing takes."""
 
-import subprocess
-import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.comparison import Comparison, medians
-
-
-def _seconds(*command: str | Path) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, check=True, stdin=subprocess.DEVNULL, capture_output=True)
-    return time.perf_counter() - started
+from benchmarks.comparison import Comparison, medians, seconds_of
 
 
 def compare(folder: Path) -> list[Comparison]:
     took = medians(
         {
-            "ping": partial(_seconds, "ansible", "-i", folder, "all", "-m", "ping"),
-            "apply": partial(_seconds, "dmsctl", "apply", "-e", folder),
-            "playbook": partial(_seconds, "ansible-playbook", "-i", folder, "dms.platform.site"),
-            "status": partial(_seconds, "dmsctl", "status", "-e", folder),
+            "ping": partial(seconds_of, "ansible", "-i", folder, "all", "-m", "ping"),
+            "apply": partial(seconds_of, "dmsctl", "apply", "-e", folder),
+            "playbook": partial(seconds_of, "ansible-playbook", "-i", folder, "dms.platform.site"),
+            "status": partial(seconds_of, "dmsctl", "status", "-e", folder),
         }
     )
     ping = ("`ansible all -m ping`", took["ping"])

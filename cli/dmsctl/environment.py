@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shlex
 import uuid
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,7 +37,7 @@ class Environment:
     @property
     def handle(self) -> str:
         """What to type after -e."""
-        return self.name if self.folder == INVENTORIES / self.name else str(self.folder)
+        return shlex.quote(self.name if self.folder == INVENTORIES / self.name else str(self.folder))
 
     @property
     def place(self) -> str:

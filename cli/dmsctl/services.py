@@ -8,7 +8,10 @@ RELEASE_ROOT = "/opt/dms"
 STAGES = ("identity", "storage", "applications", "clusters")
 
 Probe = Mapping[str, str]
-"""How to ask a unit whether it works: a `kind` from module_utils/probes.py, and its arguments."""
+"""How to ask a unit whether it works: a `kind` from module_utils/probes.py, and its arguments.
+
+`status` reports one that is `advisory`, but `apply` does not wait for it.
+"""
 
 
 @dataclass(frozen=True)
@@ -183,7 +186,7 @@ PARTS: Mapping[str, Service] = {
     "acme": Service(
         role="acme",
         public_ports=("80/tcp",),  # the CA comes from anywhere, whatever ckan.allow_from says
-        units={"dms-acme": {"kind": "active"}},
+        units={"dms-acme": {"kind": "acme", "link": f"{DATA_ROOT}/acme/current", "advisory": "yes"}},
         packages=("certbot",),
         data="the ACME account and its certificates",
     ),

@@ -1,7 +1,7 @@
 # One file describes the whole platform. Check it with `dmsctl validate`, and build it with `dmsctl apply`.
 # Sizes are binary: 10 GB is 10 GiB.
 
-provider: lab # lab boots the hosts on this machine; static takes hosts that exist
+provider: lab # lab boots the hosts on this machine; openstack makes servers; static takes hosts that exist
 domain: NAME.test # hosts are named HOST.DOMAIN, and the Kerberos realm is the domain in capitals
 
 hosts:
@@ -11,6 +11,13 @@ hosts:
   dn: {services: [datanode], count: 2, volume: 20 GB} # dn-1 and dn-2
   # A static host has an address, and the disk for its data:
   # ckan: {services: [ckan], address: 192.0.2.10, device: /dev/disk/by-id/virtio-data, public: true}
+
+# openstack:
+#   cloud: research # an entry of clouds.yaml; leave out to use the OS_* variables
+#   image: Debian 12
+#   flavor: m1.xlarge
+#   external_network: public
+#   ssh_from: [192.0.2.0/24]
 
 # static:
 #   user: debian # needs sudo without a password

@@ -42,6 +42,12 @@ class CallbackModule(CallbackBase):
 
     def _finish(self, event: str, result: Any) -> None:
         details = {key: result.result[key] for key in _PASSED_ON if key in result.result}
+        if failed := [
+            item for item in result.result.get("results", []) if item.get("failed") or item.get("unreachable")
+        ]:
+            details["msg"] = "\n".join(str(item.get("msg")) for item in failed)  # a loop's own message says nothing
+        if result.task.action.endswith("debug"):
+            details["notices"] = [details.pop("msg", "")]
         self._send(event, result.host, result.task, changed=result.is_changed(), **details)
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from . import systemd
@@ -15,6 +16,11 @@ from .hdfs import Daemon
 from .host import Refusal, run
 
 _CRASHES = 3  # more than a start that only came before its neighbours'
+
+
+def _acme(link: str) -> None:
+    if Path(link).readlink().is_absolute():
+        raise Refusal("ACME has not issued a certificate yet. Is the DNS record there, and port 80 open?")
 
 
 def _firewall() -> None:
@@ -65,7 +71,7 @@ def _datanode(url: str, principal: str) -> None:
 
 
 _PROBES: dict[str, Callable[..., object]] = {
-    "active": lambda: None,
+    "acme": _acme,
     "ckan": _ckan,
     "ckan_worker": _ckan_worker,
     "datanode": _datanode,
@@ -89,7 +95,7 @@ def problem_of(state: dict[str, str], probe: dict[str, Any] | None) -> str | Non
         return f"It is {'crashing' if state['SubState'] == 'auto-restart' else state['ActiveState']}."
     try:
         if probe:
-            _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key != "kind"})
+            _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key not in ("kind", "advisory")})
     except (Refusal, OSError, subprocess.TimeoutExpired) as error:
         return str(error)
     return None
@@ -98,7 +104,7 @@ def problem_of(state: dict[str, str], probe: dict[str, Any] | None) -> str | Non
 def wait_until_ready(name: str, probe: dict[str, Any] | None, state: dict[str, str], timeout: int) -> None:
     """Wait for as long as a slow host needs, but not for a unit that has failed or keeps crashing."""
     deadline, crashes_before, pause = time.monotonic() + timeout, int(state["NRestarts"]), 0.1
-    while problem := problem_of(state, probe):
+    while problem := problem_of(state, None if probe and "advisory" in probe else probe):
         if state["ActiveState"] in ("failed", "inactive") or int(state["NRestarts"]) - crashes_before >= _CRASHES:
             raise Refusal(f"{name} does not start. Its log ends:\n{systemd.log_of(name)}")
         if time.monotonic() > deadline:

@@ -45,6 +45,13 @@ def test_counts_expand_and_services_bring_their_parts(write):
     assert (topology.realm, topology.replication) == ("A.TEST", 2)
 
 
+def test_variable_overrides_the_file_and_is_named_in_mistakes(write, monkeypatch):
+    monkeypatch.setenv("DMSCTL_SET", "{hosts: {dn: {count: 3}, web: null}}")
+    assert list(write(CLEAN).topology.hosts) == ["nn", "dn-1", "dn-2", "dn-3"]
+    monkeypatch.setenv("DMSCTL_SET", "{ckan: {max_upload: lots}}")
+    assert "It is set in DMSCTL_SET." in problems(write(CLEAN))[0][1]
+
+
 def test_every_mistake_is_listed_once_at_its_line(write):
     found = problems(
         write("""\
@@ -140,6 +147,11 @@ def test_file_as_people_save_it_means_the_same(write, saved):
         (CLEAN.replace("count: 2", "count: 010"), 5, "whole number"),
         (CLEAN.replace("count: 2", "count:2"), 5, "space after the colon"),
         (f"{CLEAN}  max_upload: 50 GB", 8, "volume is 40 GB"),
+        (f"provider: openstack\n{CLEAN}", 1, "openstack.ssh_from is missing"),
+        (f"provider: openstack\n{PORTAL}", 3, "No host is public"),
+        (f"provider: openstack\n{CLEAN.replace('40 GB', '40.5 GB')}", 4, "whole number of GB"),
+        (f"provider: openstack\n{CLEAN}operators: [ssh-ed25519 cut-short]", 9, "not an SSH public key"),
+        (CLEAN.replace("public: true", "flavor: big"), 3, "only for the openstack provider"),
         (f"provider: static\n{PORTAL}", 4, "has no address"),
         (f"provider: static\n{PORTAL[:-2]}, address: 192.0.2.1, device: /dev/sdb}}", 4, "change at a reboot"),
         ("a: " + "[" * 100_000, 1, "nest"),

@@ -9,5 +9,5 @@
 # nginx needs a certificate to start, and the CA needs nginx.
 - name: Start with the platform's own certificate
   ansible.builtin.command:
-    argv: [ln, --symbolic, /etc/dms/tls, "{{ dms.data_root }}/acme/current"]
-    creates: "{{ dms.data_root }}/acme/current"
+    argv: [ln, --symbolic, /etc/dms/tls, "{{ acme_home }}/current"]
+    creates: "{{ acme_home }}/current"

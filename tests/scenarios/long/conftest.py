@@ -1,6 +1,8 @@
 import pytest
+from tests.cloud.fixtures import cloud  # noqa: F401
 from tests.scenarios.deployment import SMALL
 from tests.scenarios.portal import Portal
+from tests.scenarios.project import Project
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +17,13 @@ def lab(environment):
 @pytest.fixture(scope="session")
 def portal(lab):
     return Portal(lab)
+
+
+@pytest.fixture(scope="module")
+def project(cloud, environment):  # noqa: F811
+    """Each module leaves it as it found it."""
+    project = Project(cloud, environment)
+    project.contents()  # Neutron makes the default security group when first asked
+    baseline = project.contents()
+    yield project
+    assert project.contents() == baseline

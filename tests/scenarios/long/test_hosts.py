@@ -24,14 +24,15 @@ def test_rebooted_hosts_come_back_even_if_cloud_init_rewrites_their_names(lab, p
 
 
 def test_wrong_clock_is_named_with_its_offset(lab):
-    # Lab hosts share this machine's clock, so the host's programs are lied to instead.
-    lab.ssh("nn-2", "apt-get install -qy libfaketime && echo +6m > /etc/faketimerc")
-    lab.ssh("nn-2", "ls /usr/lib/*/faketime/libfaketime.so.1 > /tmp/preload && mv /tmp/preload /etc/ld.so.preload")
+    # Lab hosts share this machine's clock, so the host's Python is lied to instead.
+    lab.ssh("nn-2", "apt-get install -qy faketime && mv /usr/bin/python3 /usr/bin/python3.real")
+    shim = '#!/bin/sh\nexec faketime -f +6m /usr/bin/python3.real "$@"'
+    lab.ssh("nn-2", "install /dev/stdin /usr/bin/python3", stdin=shim)
     try:
         assert re.search(r"nn-2's clock is 3[56]\d s ahead", lab.refusal("apply"))
         assert "ahead" in lab.unhealthy()["nn-2", "chrony"]
     finally:
-        lab.ssh("nn-2", "rm /etc/ld.so.preload")
+        lab.ssh("nn-2", "mv /usr/bin/python3.real /usr/bin/python3")
 
 
 def test_volume_grows_in_place_and_never_shrinks(lab):

@@ -1,0 +1,92 @@
+"""inventories/lab-cloud, from an empty project and back to it."""
+
+import json
+
+import pytest
+from tests.scenarios.deployment import REPOSITORY, eventually, run
+
+STRANGER = "198.51.100.10"
+
+
+@pytest.fixture(scope="module")
+def site(project):
+    with project.environment("lab-cloud", (REPOSITORY / "inventories/lab-cloud/platform.yml").read_text()) as site:
+        with project.unwritten():
+            plan = site.json("plan")
+        assert {"resource": "vCPU", "needed": 8}.items() <= next(
+            r for r in plan["quota"] if r["resource"] == "vCPU"
+        ).items()
+        site.reserved = site.json("apply", "--addresses-only")["dns"]
+        site.first = site.json("apply", "--verify")
+        yield site
+
+
+def reaches(project, address, port, source="192.0.2.10"):
+    knock = f"import socket; socket.create_connection(({address!r}, {port}), 1.5)"
+    return run(*project.cloud.enter_prefix(source), "python3", "-c", knock, expect=None).returncode == 0
+
+
+def test_platform_passes_its_checks_at_the_address_that_was_reserved(site):
+    assert {check["outcome"] for check in site.first["checks"]} == {"passed"}
+    assert site.first["dns"] == site.reserved
+    assert [(record["name"], record["present"]) for record in site.reserved] == [("ckan.cloud.test", False)]
+
+
+def test_second_apply_changes_nothing(site, project):
+    with project.unwritten():
+        assert site.changes("apply") == set()
+    assert site.unhealthy() == {}
+
+
+def test_private_host_is_reached_through_the_public_one_as_the_image_user(site, project):
+    assert site.ssh("dn-2", "echo $SUDO_USER $(whoami)") == "debian root"
+    assert [address.fixed_ip_address for address in project.member.network.ips()] == [
+        site.ssh("ckan", "hostname -I").split()[0]
+    ]
+    assert not reaches(project, site.ssh("dn-2", "hostname -I").split()[0], 22)
+
+
+def test_strangers_reach_the_portal_alone_unless_allow_from_says_otherwise(site, project):
+    address = site.reserved[0]["address"]
+    assert [reaches(project, address, port, STRANGER) for port in (443, 22)] == [True, False]
+    with site.edited("ckan/allow_from", ["192.0.2.0/24"]):
+        site.apply_as_planned("--limit", "ckan", "--tags", "host")
+        assert [reaches(project, address, 443, source) for source in ("192.0.2.10", STRANGER)] == [True, False]
+
+
+def test_datanodes_are_kept_apart(site, project):
+    groups = {group.name.split()[-1]: group for group in project.member.compute.server_groups()}
+    assert (groups["datanodes"].policy, len(groups["datanodes"].member_ids)) == ("soft-anti-affinity", 2)
+
+
+def test_openstack_command_works_under_exec(site, project):
+    project.cloud.installation.link_openstack_command()
+    listing = json.loads(site.dmsctl("exec", "--", "openstack", "server", "list", "-f", "json").stdout)
+    assert {server["Name"] for server in listing} == {f"lab-cloud-{host}" for host in ("ckan", "nn-1", "dn-1", "dn-2")}
+
+
+def test_volume_is_found_by_its_id_after_a_reboot_and_grows(site):
+    site.hdfs("echo kept | hdfs dfs -put - /tmp/kept")
+    site.reboot("nn-1")
+    eventually(lambda: site.unhealthy() == {}, timeout=300)
+    assert site.hdfs("hdfs dfs -cat /tmp/kept") == "kept"
+
+    site.set("hosts/nn-1/volume", "7 GB")
+    assert ("nn-1", "grow", "/srv/dms") in site.changes("apply", "--limit", "nn-1", "--tags", "host")
+    with site.edited("hosts/nn-1/volume", "5 GB"):
+        assert "cannot shrink" in site.refusal("apply", code=2)
+
+
+def test_new_servers_come_up_around_the_data_and_address_that_destroy_kept(site, project):
+    made = site.ssh("ckan", "ckan user add kept email=kept@example.org password=kept-over-destroy 2>&1")
+    assert "kept" in made
+    site.dmsctl("destroy", "--keep-data", "--yes")
+    assert list(project.member.compute.servers()) == []
+
+    site.dmsctl("apply", "--tags", "none")
+    site.ssh("ckan", "for n in 1 2 3; do useradd --system earlier-$n; done")  # so that our accounts get other numbers
+    again = site.json("apply", "--verify")
+    assert again["dns"] == site.reserved
+    assert "format" not in {change["action"] for change in again["changes"]}
+    assert site.hdfs("hdfs dfs -cat /tmp/kept") == "kept"
+    assert "kept@example.org" in site.ssh("ckan", "ckan user show kept")
