@@ -51,7 +51,7 @@ def converge_directory(host: Host, ledger: Ledger, spec: dict[str, Any], has_vol
         elif host.change(path, "create"):
             if has_volume and path.is_relative_to(DATA_ROOT) and not os.path.ismount(DATA_ROOT):
                 raise Refusal(f"{path} belongs on the volume, which is not mounted.\n  Apply the host role too.")
-            _make_parents(ledger, path)
+            make_parents(path)
             ledger.note("tree", path)
             path.mkdir(mode=0o700)
             _set_access(path, spec)
@@ -84,7 +84,7 @@ def write_file(host: Host, ledger: Ledger, path: Path, text: str) -> None:
 def _replace(host: Host, ledger: Ledger, path: Path, spec: dict[str, Any], content: bytes) -> None:
     if not host.change(path, "update" if path.is_file() else "create"):
         return
-    _make_parents(ledger, path)
+    make_parents(path)
     ledger.note_file(path)
     draft = path.with_name(f".{path.name}.dms")
     draft.unlink(missing_ok=True)
@@ -109,10 +109,10 @@ def _follow_renumbering(folder: Path, spec: dict[str, Any]) -> None:
             run(*inside, test, old, "-exec", "chown", "--no-dereference", new, "{}", "+")
 
 
-def _make_parents(ledger: Ledger, path: Path) -> None:
+def make_parents(path: Path) -> None:
     for parent in reversed(path.parents):
         if not parent.exists():
-            ledger.note("folder", parent)
+            Ledger("host").note("folder", parent)  # services share such folders
             parent.mkdir()
 
 

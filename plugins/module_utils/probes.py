@@ -65,7 +65,7 @@ def _ckan_worker(socket: str) -> None:
 
 
 def _datanode(url: str, principal: str) -> None:
-    links = json.loads(Daemon(url, principal).bean("DataNode")["BPServiceActorInfo"])
+    links = json.loads(Daemon(url, principal).bean("DataNode").get("BPServiceActorInfo", "[]"))  # absent at first
     if not any(link["ActorState"] == "RUNNING" for link in links):
         raise Refusal("The DataNode has not registered with the NameNode.")
 

@@ -44,8 +44,12 @@ def remove(host: Host) -> None:
         if not needed and host.change(release, "delete"):
             # Renamed first, so that half a release never passes for a whole one.
             shutil.rmtree(release.rename(release.with_name(f".{release.name}")))
+    folders = Ledger("host").entries("folder") if ledgers else []
     for ledger in ledgers:
         _undo(ledger)
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):  # something is still in it
+            Path(folder).rmdir()
     if not (keep or host.check):
         for leftover in (RELEASES, LEDGERS):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -84,9 +88,6 @@ def _undo(ledger: Ledger) -> None:
             shutil.copy2(original, path, follow_symlinks=False)
         else:
             path.unlink(missing_ok=True)
-    for folder in reversed(ledger.entries("folder")):
-        with suppress(OSError):  # something else is in it
-            Path(folder).rmdir()
     for account in ledger.entries("account"):
         run("userdel", account, check=False)  # it may be gone after a first attempt
     run("systemctl", "daemon-reload")

@@ -22,6 +22,7 @@ options:
 """
 
 _ARGUMENTS = {"device": {"required": True}, "path": {"required": True}, "owner": {"required": True}}
+_LABEL = ".owner"
 _MB = 1 << 20
 _SAMPLES = 64
 _SLACK = 128 * _MB  # XFS leaves a last piece unused if it is too small for an allocation group
@@ -54,10 +55,11 @@ def converge(host: Host) -> None:
     if not mounted:
         if not host.change(path, "mount"):
             return
+        files.make_parents(path / _LABEL)
         run("systemctl", "daemon-reload")
         if run("systemctl", "start", unit, check=False).returncode:
             raise Refusal(f"{device} does not mount:\n{systemd.log_of(unit, 8)}")
-    _claim(host, ledger, path / ".owner", unit)
+    _claim(host, ledger, path / _LABEL, unit)
     _grow(host, device, path)
 
 
