@@ -8,6 +8,7 @@ ansible:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/platform.yml
   env:
     ANSIBLE_CONFIG: ${MOLECULE_PROJECT_DIRECTORY}/ansible.cfg
+    ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: "false" # Molecule adds an empty inventory of its own
   playbooks:
     converge: ../../playbooks/site.yml
     verify: ../verify.yml

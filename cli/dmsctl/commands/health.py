@@ -11,6 +11,8 @@ from dmsctl.commands.output import print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.inventory import Inventory
+from dmsctl.lab.client import running_guests
+from dmsctl.lab.planning import lab_of
 from dmsctl.model.topology import Host
 from dmsctl.playbook import Event, cause_of
 from dmsctl.services import TABLE
@@ -42,7 +44,10 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
         return {**found, "cause": cause, "next": advice if cause else None}
 
     if "services" not in answer:
-        cause = cause_of(answer).removeprefix("Failed to connect to the host via ssh: ").splitlines()[0]
+        cause = cause_of(answer).rpartition("ssh: ")[2].splitlines()[0]
+        environment = inventory.environment
+        if environment.platform.provider == "lab" and host.name not in running_guests(lab_of(environment)):
+            cause = "The lab host is not running."
         for part in host.parts:
             yield from (row(part, unit, f"No answer: {cause}", f"dmsctl apply {env}") for unit in TABLE[part].units)
         return

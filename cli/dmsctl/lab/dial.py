@@ -10,11 +10,11 @@ def main(control_socket: str, address: str, port: str) -> None:
         try:
             control.connect(control_socket)
         except OSError:
-            sys.exit("The lab is not running; dmsctl apply starts it.")
+            sys.exit("The lab or test cloud is not running.")
         control.sendall(json.dumps({"verb": "dial", "address": address, "port": int(port)}).encode() + b"\n")
         connections = socket.recv_fds(control, 1, 1)[1]
     if not connections:
-        sys.exit("The lab host does not answer; dmsctl apply starts it.")
+        sys.exit(f"{address} does not answer.")
     socket.send_fds(socket.socket(fileno=1), [b"\0"], connections)
 
 
