@@ -15,7 +15,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.cloud", description="The test cloud.")
     verbs = parser.add_subparsers(dest="verb", required=True)
     up = verbs.add_parser("up", help="start it, and write clouds.yaml and ssh_config into each folder")
-    down = verbs.add_parser("down", help="remove it with all that it holds, and those two files")
+    down = verbs.add_parser("down", help="remove it with all that it holds, and clouds.yaml")
     for verb in (up, down):
         verb.add_argument("folders", nargs="*", type=Path, default=[REPOSITORY / "inventories/lab-cloud"])
     enter = verbs.add_parser("enter", help="run a program outside the cloud, where floating IPs can be reached")

@@ -41,9 +41,8 @@ def up(*folders):
 def down(*folders):
     if CLOUD.path.exists():
         _administer("remove")
-    for folder in folders:
+    for folder in folders:  # ssh_config stays, so that remembered addresses are not dialled on the real network
         Path(folder, "clouds.yaml").unlink(missing_ok=True)
-        Path(folder, "ssh_config").unlink(missing_ok=True)
 
 
 def clouds():

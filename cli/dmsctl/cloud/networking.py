@@ -132,7 +132,8 @@ class Networking:
     def _wanted_rules(self) -> dict[str, set[Rule]]:
         admins, allowed = self.settings.ssh_from, allow_from(self.environment.platform)
         rules = {MAIN: {Rule(_MEMBERS), *(Rule(network, "tcp", 22) for network in admins)}}
-        for host in self.hosts.values():
+        # Nothing from outside reaches a private host on a network of ours, and the usual quota is ten groups.
+        for host in (host for host in self.hosts.values() if host.entry.public or self.settings.network):
             for part in host.parts:
                 if found := openings([part], host.entry.public, admins, allowed):
                     rules[self._group_key(host, part)] = {Rule(o["source"], o["protocol"], o["port"]) for o in found}
