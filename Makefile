@@ -18,7 +18,7 @@ test-long: .venv cloud-packages ## Faults, the static and openstack providers, a
 	@scripts/install-system-packages openssl pebble
 	pytest tests/scenarios/long
 
-test-release: .venv lab-packages ## A 10 GiB upload, Debian 13, and the built wheel
+test-release: .venv cloud-packages ## A 10 GiB upload, Debian 13, the built wheel, and the test cloud itself
 	pytest tests/scenarios/release
 
 lint: .venv

@@ -70,7 +70,7 @@ class Inventory:
                 "names": self.names(host),
                 "parts": host.parts,
             }
-            for name, host in self.topology.hosts.items()
+            for name, host in sorted(self.topology.hosts.items())
             if self.access.hosts[name].address
         }
 

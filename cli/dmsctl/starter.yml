@@ -28,8 +28,8 @@ ckan:
   max_upload: 10 GB
   # hostname: data.example.org
   # schemas: [dataset.yaml] # ckanext-scheming schemas, from this folder
-  # extensions: [ckanext-pages, ./ckanext-theme]
-  # plugins: [pages, theme]
+  # extensions: [./ckanext-theme] # or a Python requirement
+  # plugins: [theme]
   # settings: # any ckan.ini key
   #   ckan.locale_default: en
   #   smtp.password: {secret: smtp/password} # set it with `dmsctl secret set`

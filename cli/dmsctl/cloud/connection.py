@@ -57,17 +57,15 @@ def in_parallel(*calls: Callable[[], Any]) -> list[Any]:
 
 def _check_versions(cloud: Cloud) -> None:
     for service, needed in _OLDEST.items():
-        proxy = getattr(cloud, service)
-        offered = proxy.get_endpoint_data()
-        oldest, newest = offered.min_microversion or (0, 0), offered.max_microversion or (0, 0)
+        advice = f"Take {service}_api_version and {service}_default_microversion out of the cloud's entry."
+        try:
+            proxy = getattr(cloud, service)
+        except (openstack.exceptions.ConfigException, openstack.exceptions.NotSupported) as mismatch:
+            raise BadInput(f"{mismatch}\n  {advice}") from None
         pinned = proxy.default_microversion and tuple(map(int, str(proxy.default_microversion).split(".")))
-        if newest < needed or (pinned and not max(oldest, needed) <= pinned <= newest):
-            asked = f"clouds.yaml or OS_* asks for {_text(pinned)}, " if pinned else ""
-            raise BadInput(
-                f"The {service} API offers versions {_text(oldest)} to {_text(newest)}, {asked}"
-                f"and dmsctl needs {_text(needed)} or newer.\n"
-                f"  Take {service}_api_version and {service}_default_microversion out of the cloud's entry."
-            )
+        if (usable := pinned or proxy.get_endpoint_data().max_microversion or (0, 0)) < needed:
+            problem = f"The {service} API is at version {_text(usable)}, and dmsctl needs {_text(needed)} or newer."
+            raise BadInput(f"{problem}\n  {advice}" if pinned else problem)
 
 
 def _text(version: tuple[int, ...]) -> str:

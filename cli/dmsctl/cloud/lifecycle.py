@@ -1,7 +1,6 @@
 """Bringing an environment's cloud up and down."""
 
 import json
-from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
@@ -47,7 +46,9 @@ def converge(
 
         _refuse_lost_keys(stock, values, store)
         steps = [step for wave in decide() for step in wave.steps]
-        usage = quota.compare(quota.needed_by(steps) + Counter(lock.NEEDS), quota.free_in(cloud)) if steps else []
+        needed = quota.needed_by(steps)
+        needed.update({name: amount for name, amount in lock.NEEDS.items() if name in needed})
+        usage = quota.compare(needed, quota.free_in(cloud)) if needed else []
         quota.refuse_shortfall(usage)
         if not check:
             stock.environment_id = environment.ensure_id()

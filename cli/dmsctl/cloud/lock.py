@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from openstack.exceptions import ConflictException
 
 from dmsctl.cloud.connection import Cloud
 from dmsctl.cloud.stock import Stock, survey
@@ -22,11 +24,13 @@ def is_lock(key: str) -> bool:
 def locked(cloud: Cloud, stock: Stock, holder: Holder) -> Iterator[None]:
     """Take the lock, and look at the cloud again: another run may just have finished."""
     key = f"lock {int(time.time())} {holder.run} {holder.who}"
-    ours = cloud.network.create_security_group(name="dmsctl-lock", description=stock.mark(key)[:255])
+    ours = None
+    with suppress(ConflictException):  # a full quota must not stop the destroy that would free it
+        ours = cloud.network.create_security_group(name="dmsctl-lock", description=stock.mark(key)[:255])
     try:
         survey(cloud, stock)
         for other, group in list(stock.ours["security group"].items()):
-            if is_lock(other) and group.id != ours.id:
+            if is_lock(other) and group.id != (ours and ours.id):
                 _, since, run, who = other.split(" ", 3)
                 if time.time() - int(since) < _LEASE and not Holder(who, run).has_ended():
                     raise Failure(
@@ -36,4 +40,5 @@ def locked(cloud: Cloud, stock: Stock, holder: Holder) -> Iterator[None]:
                 cloud.network.delete_security_group(group)
         yield
     finally:
-        cloud.network.delete_security_group(ours)
+        if ours:
+            cloud.network.delete_security_group(ours)

@@ -24,7 +24,7 @@ dependencies = ["iniconfig"]
 entry-points."ckan.plugins".echo = "echo:Echo"
 """
 PLUGIN = """
-import iniconfig
+import iniconfig, tomli_w
 import ckan.plugins as plugins
 
 class Echo(plugins.SingletonPlugin):
@@ -107,7 +107,7 @@ def test_own_extension_schema_settings_and_secrets_arrive_as_typed(lab, portal):
     settings = {"ckan.site_about": ABOUT, "smtp.password": {"secret": "smtp/password"}, "echo.token": "typed-in-here"}
     ckan = {"title": TITLE, "max_upload": "64 MB", "settings": settings, "schemas": ["dataset.yaml"]}
 
-    with lab.edited("ckan", {**ckan, "extensions": ["./ckanext-echo"], "plugins": ["echo"]}):
+    with lab.edited("ckan", {**ckan, "extensions": ["./ckanext-echo", "tomli-w>=1"], "plugins": ["echo"]}):
         assert "dmsctl secret set" in lab.refusal("apply", code=2)
         lab.dmsctl("secret set", "smtp/password", stdin=" {{ 7*7 }}%\n")
         done = lab.dmsctl("apply", "--verify", "-vvvv")

@@ -31,19 +31,20 @@ def test_unknown_name_gets_the_nearest_choices_before_anything_is_made(project, 
 
 
 def test_quota_shortfall_is_named_and_nothing_is_made(project):
-    hosts = {**ONE, "many": {"count": 900, "volume": "1000 TB"}}
+    hosts = {**ONE, "many": {"count": 31, "volume": "1000 TB"}}
     with project.environment("greedy", platform(hosts)) as greedy, project.unwritten():
         message = greedy.refusal("apply")
-    assert "server: 901 needed" in message
+    assert "server: 32 needed" in message
     assert "volume GB: " in message
 
 
-def test_version_that_the_cloud_lacks_is_named_before_any_write(project):
+@pytest.mark.parametrize(("version", "words"), [("2.999", "2.999 was requested"), ("2.10", "needs 2.47")])
+def test_disagreement_on_versions_is_named_before_any_write(project, version, words):
     with project.environment("ahead", platform(ONE)) as ahead, project.unwritten():
         clouds = yaml.safe_load((file := ahead.folder / "clouds.yaml").read_text())
-        clouds["clouds"]["lab"]["compute_default_microversion"] = "2.999"
+        clouds["clouds"]["lab"]["compute_default_microversion"] = version
         file.write_text(yaml.safe_dump(clouds))
-        assert "asks for 2.999" in ahead.refusal("apply", code=2)
+        assert words in ahead.refusal("apply", code=2)
 
 
 def test_rate_limits_outages_expired_tokens_and_pages_are_ridden_out(project, neighbour):
@@ -166,7 +167,7 @@ def test_existing_network_and_address_are_used_and_outlive_destroy(project):
         assert guest.json("apply")["dns"][0]["address"] == address.floating_ip_address
         assert guest.ssh("gate", "hostname -I").startswith("10.9.0.")
         assert member.block_storage.find_volume("guest-gate").volume_type == kind
-        assert not member.compute.find_server("guest-gate").image.id
+        assert not member.compute.find_server("guest-gate").image.get("id")
     eventually(lambda: project.contents() == before)
 
     network.delete_ip(address)
