@@ -127,7 +127,8 @@ def _openstack(environment: Environment) -> Access:
     from dmsctl.secrets import ssh
 
     known, topology = _cloud_addresses(environment), environment.topology
-    gateway = next((name for name in topology.hosts if known.get(name, {}).get("public_address")), None)
+    needed = ("public_address", "address", "memory")  # the last one says that its server exists
+    gateway = next((name for name in topology.hosts if all(map(known.get(name, {}).get, needed))), None)
     hosts = {}
     for name, host in topology.hosts.items():
         found = known.get(name, {})
@@ -142,7 +143,7 @@ def _openstack(environment: Environment) -> Access:
             jump_host=gateway if found.get("address") and not found["public_address"] else None,
             options=[("HostKeyAlias", name)],
         )
-    keys = [*ssh.own_key_files(environment), ssh.shared_key_file(environment)]
+    keys = ssh.keys_to_offer(environment)
     options = [
         *(("IdentityFile", _path(key)) for key in keys),
         ("IdentitiesOnly", "no" if environment.platform.operators else "yes"),

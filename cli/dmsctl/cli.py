@@ -189,6 +189,9 @@ def prune(
 def destroy(
     env: Env = None,
     keep_data: Annotated[bool, typer.Option("--keep-data", help="Keep the cloud's volumes and floating IPs.")] = False,
+    break_lock: Annotated[
+        bool, typer.Option("--break-lock", help="Go ahead although a run that died elsewhere holds the cloud's lock.")
+    ] = False,
     yes: Yes = False,
     as_json: Json = False,
     verbose: Verbose = 0,
@@ -196,7 +199,7 @@ def destroy(
     """Remove all that this environment made. The folder and its secrets stay."""
     from dmsctl.commands import removal
 
-    removal.destroy(_environment(env), keep_data, yes, as_json, verbose)
+    removal.destroy(_environment(env), keep_data, break_lock, yes, as_json, verbose)
 
 
 app.add_typer(secret, name="secret")

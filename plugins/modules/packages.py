@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from pathlib import Path
 
 from ..module_utils import systemd
@@ -44,8 +45,19 @@ def converge(host: Host) -> None:
     if missing and not host.check:
         if set(statuses.values()) - {"installed", "config-files", "not-installed"}:
             run("dpkg", "--configure", "--pending", "--force-confold", env=_QUIET, check=False)  # apt mends the rest
-        run(*_APT, "update", env=_QUIET)
+        _update()
         run(*_APT, "install", "--fix-broken", "--no-install-recommends", *missing, env=_QUIET)
+
+
+def _update() -> None:
+    """A fresh image runs an update of its own, and apt's lock timeout does not cover the lists."""
+    deadline = time.monotonic() + 600
+    while "Could not get lock" in (done := run(*_APT, "update", env=_QUIET, check=False)).stderr:
+        if time.monotonic() > deadline:
+            break
+        time.sleep(2)
+    if done.returncode:
+        raise Refusal(f"apt-get update failed:\n{done.stderr.strip()}")
 
 
 def _hold(host: Host, units: list[str]) -> None:

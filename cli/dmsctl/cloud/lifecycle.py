@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -20,6 +20,7 @@ from dmsctl.holder import Holder
 from dmsctl.model.topology import Host
 from dmsctl.secrets import ssh
 from dmsctl.secrets.store import SecretStore
+from dmsctl.services import TABLE
 
 _MAY_STILL_BOOT = timedelta(minutes=10)
 
@@ -41,8 +42,8 @@ def converge(
             if addresses_only:
                 return networking.address_waves()
             servers = Servers(cloud, stock, environment, lambda host: _user_data(environment, host, values))
-            volumes, network = servers.volume_wave(), networking.waves()
-            return [Wave([*volumes.steps, *network[0].steps]), *network[1:], *servers.waves(bool(volumes.steps))]
+            first, network = servers.first_steps(), networking.waves()
+            return [Wave([*first, *network[0].steps]), *network[1:], *servers.waves(bool(first))]
 
         _refuse_lost_keys(stock, values, store)
         steps = [step for wave in decide() for step in wave.steps]
@@ -55,7 +56,7 @@ def converge(
             if not addresses_only:
                 with store.edit(tell) as values:
                     ssh.fill(values, hosts)
-            steps = _perform(cloud, stock, holder, decide, needs_lock=bool(steps))
+            steps = _perform(decide, lock.locked(cloud, stock, holder) if steps else nullcontext())
 
         found = _addresses(cloud, stock, environment)
     addresses.remember(environment, found)
@@ -89,40 +90,51 @@ def prune(environment: Environment, check: bool, holder: Holder) -> dict[str, An
             return not any(stock.ours[kind][key].id in port.security_group_ids for port in staying)
         if kind == "floating IP" and key in hosts:
             unwanted = not hosts[key].entry.public or bool(hosts[key].entry.floating_ip)
-            return (
-                unwanted
-                and not stock.ours[kind][key].port_id
-                and stock.ours[kind][key].floating_ip_address != hosts[key].entry.floating_ip
-            )
+            return unwanted and not stock.ours[kind][key].port_id
         return kind in OF_A_HOST and key not in hosts
 
     return _tear_down(environment, check, holder, goes)
 
 
-def destroy(environment: Environment, check: bool, holder: Holder, keep_data: bool = False) -> dict[str, Any]:
+def destroy(
+    environment: Environment, check: bool, holder: Holder, keep_data: bool = False, break_lock: bool = False
+) -> dict[str, Any]:
+    for host in environment.topology.hosts.values() if keep_data else ():
+        if not host.entry.volume and any(TABLE[part].data for part in host.parts):
+            raise BadInput(f"{host.name} has no volume, so its data would go with its server. Nothing was deleted.")
     kept = ("volume", "floating IP") if keep_data else ()
-    return _tear_down(environment, check, holder, lambda stock, kind, key: kind not in kept)
+    return _tear_down(environment, check, holder, lambda stock, kind, key: kind not in kept, break_lock)
 
 
 def _tear_down(
-    environment: Environment, check: bool, holder: Holder, goes: Callable[[Stock, str, str], bool]
+    environment: Environment,
+    check: bool,
+    holder: Holder,
+    unwanted: Callable[[Stock, str, str], bool],
+    break_lock: bool = False,
 ) -> dict[str, Any]:
     if not environment.id:  # nothing is made before the ID is
         return {"changes": []}
+    stock, named = Stock(environment.id), {entry.floating_ip for entry in environment.platform.hosts.values()}
+
+    def goes(kind: str, key: str) -> bool:
+        if kind == "floating IP":  # one that we reserved may have been adopted since, by this file or another
+            address, port = stock.ours[kind][key], stock.ours["port"].get(key)
+            if address.floating_ip_address in named or address.port_id not in (None, port and port.id):
+                return False
+        return unwanted(stock, kind, key)
+
     with connect(environment) as cloud:
-        stock = survey(cloud, Stock(environment.id))
-        decide = partial(teardown_waves, cloud, stock, partial(goes, stock))
+        decide = partial(teardown_waves, cloud, survey(cloud, stock), goes)
         steps = [step for wave in decide() for step in wave.steps]
         if not check and (steps or any(map(lock.is_lock, stock.ours["security group"]))):
-            steps = _perform(cloud, stock, holder, decide, needs_lock=True)
+            steps = _perform(decide, lock.locked(cloud, stock, holder, break_lock))
             addresses.forget(environment)
     return {"changes": [step.as_change() for step in steps]}
 
 
-def _perform(
-    cloud: Cloud, stock: Stock, holder: Holder, decide: Callable[[], list[Wave]], needs_lock: bool
-) -> list[Step]:
-    with lock.locked(cloud, stock, holder) if needs_lock else nullcontext():
+def _perform(decide: Callable[[], list[Wave]], guard: AbstractContextManager[None]) -> list[Step]:
+    with guard:
         waves = decide()
         for wave in waves:
             wave.perform()
@@ -146,6 +158,8 @@ def _user_data(environment: Environment, host: Host, values: dict[str, str]) -> 
         "ssh_keys": {"ed25519_private": private, "ed25519_public": ssh.public_key(private)},
         "ssh_authorized_keys": ssh.authorized_keys(environment, values),
         "ssh_pwauth": False,
+        "user": {"name": environment.topology.login},  # so that an image with another login works too
+        "disable_root": True,
     }
     return f"#cloud-config\n{json.dumps(settings)}\n"
 

@@ -21,7 +21,7 @@ def is_lock(key: str) -> bool:
 
 
 @contextmanager
-def locked(cloud: Cloud, stock: Stock, holder: Holder) -> Iterator[None]:
+def locked(cloud: Cloud, stock: Stock, holder: Holder, break_others: bool = False) -> Iterator[None]:
     """Take the lock, and look at the cloud again: another run may just have finished."""
     key = f"lock {int(time.time())} {holder.run} {holder.who}"
     ours = None
@@ -32,10 +32,10 @@ def locked(cloud: Cloud, stock: Stock, holder: Holder) -> Iterator[None]:
         for other, group in list(stock.ours["security group"].items()):
             if is_lock(other) and group.id != (ours and ours.id):
                 _, since, run, who = other.split(" ", 3)
-                if time.time() - int(since) < _LEASE and not Holder(who, run).has_ended():
+                if not (break_others or time.time() - int(since) > _LEASE or Holder(who, run).has_ended()):
                     raise Failure(
                         f"{who} has been changing this cloud since {time.ctime(int(since))}.\n"
-                        f"  Wait for that run. If it has died, delete security group {group.id}, or wait two hours."
+                        f"  Wait for that run. If it has died, delete security group {group.id}, or destroy with --break-lock."
                     )
                 cloud.network.delete_security_group(group)
         yield

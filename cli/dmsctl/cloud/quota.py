@@ -27,7 +27,7 @@ def free_in(cloud: Cloud) -> dict[str, int | None]:
     """None stands for no limit."""
     compute, storage, network = in_parallel(
         lambda: cloud.compute.get_limits().absolute,
-        lambda: cloud.block_storage.get_limits().absolute,
+        lambda: _storage_usage(cloud),
         lambda: cloud.network.get_quota(cloud.current_project_id, details=True),
     )
     limits = {
@@ -35,8 +35,7 @@ def free_in(cloud: Cloud) -> dict[str, int | None]:
         "vCPU": (compute.total_cores, compute.total_cores_used),
         "memory MB": (compute.total_ram, compute.total_ram_used),
         "server group": (compute.server_groups, compute.server_groups_used),
-        "volume": (storage.max_total_volumes, storage.total_volumes_used),
-        "volume GB": (storage.max_total_volume_gigabytes, storage.total_gigabytes_used),
+        **{name: (usage["limit"], usage["in_use"] + usage["reserved"]) for name, usage in storage.items()},
         **{
             name: (usage["limit"], usage["used"] + usage["reserved"])
             for name, key in _NETWORK.items()
@@ -44,6 +43,18 @@ def free_in(cloud: Cloud) -> dict[str, int | None]:
         },
     }
     return {name: None if limit < 0 else limit - used for name, (limit, used) in limits.items()}
+
+
+def _storage_usage(cloud: Cloud) -> dict[str, dict[str, int]]:
+    # The SDK's QuotaSet drops the quotas of volume types, such as gigabytes_fast.
+    reply = cloud.block_storage.get(f"/os-quota-sets/{cloud.current_project_id}?usage=True", raise_exc=True)
+    names = {"volumes": "volume", "gigabytes": "volume GB"}
+    return {
+        f"{volume_type} {names[kind]}".strip(): usage
+        for key, usage in reply.json()["quota_set"].items()
+        for kind, _, volume_type in [key.partition("_")]
+        if kind in names
+    }
 
 
 def compare(needed: Mapping[str, int], free: Mapping[str, int | None]) -> list[dict[str, Any]]:

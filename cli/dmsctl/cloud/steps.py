@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dmsctl.cloud.connection import Cloud, in_parallel
-from dmsctl.cloud.stock import Stock, survey
+from dmsctl.cloud.stock import BOOT, Stock, survey
 from dmsctl.errors import BadInput, Failure
 from dmsctl.model.problems import closest
 
@@ -44,13 +44,14 @@ class Wave:
 def wait_for(cloud: Cloud, stock: Stock, kind: str, busy: Callable[[str, Any], bool], *, fresh: bool = False) -> None:
     """Wait until nothing of a kind is busy. One listing covers them all."""
     deadline, pause = time.monotonic() + _PATIENCE, 0.3
+    listed = ["volume" if kind == BOOT else kind]
     if not fresh:
-        survey(cloud, stock, [kind])
+        survey(cloud, stock, listed)
     while waiting := [key for key, resource in stock.every(kind) if busy(key, resource)]:
         if time.monotonic() > deadline:
             raise Failure(f"The {kind} of {', '.join(waiting)} is still busy after {_PATIENCE // 60} minutes.")
         time.sleep(pause := min(pause * 1.4, 10))
-        survey(cloud, stock, [kind])
+        survey(cloud, stock, listed)
 
 
 def choose(setting: str, wanted: str, choices: Iterable[Any]) -> Any:

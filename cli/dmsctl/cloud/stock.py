@@ -1,14 +1,19 @@
 """What an environment has in the cloud. The mark goes on in the call that makes a thing, so none can lack it."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from openstack.exceptions import HttpException
+
 from dmsctl.cloud.connection import Cloud, in_parallel
 from dmsctl.errors import Failure
 
 KINDS = ("network", "subnet", "router", "security group", "port", "floating IP", "server group", "volume", "server")
+BOOT = "boot volume"
+"""Listed with the volumes, but marked under another name, since it holds no data."""
 MAIN = "main"
 """The key of what there is only one of. The rest go by their host or service."""
 
@@ -18,7 +23,7 @@ class Stock:
     environment_id: str
     listed: dict[str, list[Any]] = field(default_factory=dict)
     """All that the project can see, by kind."""
-    ours: dict[str, dict[str, Any]] = field(default_factory=lambda: {kind: {} for kind in KINDS})
+    ours: dict[str, dict[str, Any]] = field(default_factory=lambda: {kind: {} for kind in (*KINDS, BOOT)})
     """By kind and key."""
     doubles: list[tuple[str, str, Any]] = field(default_factory=list)
     """A request that was answered too late and sent again makes two."""
@@ -47,7 +52,8 @@ class Stock:
 def _mark_on(kind: str, resource: Any) -> str | None:
     if kind == "server group":  # it has nothing but a name
         return str(resource.name)
-    mark: str | None = resource.metadata.get("dmsctl") if kind in ("server", "volume") else resource.description
+    name = {"server": "dmsctl", "volume": "dmsctl", BOOT: "dmsctl-boot"}.get(kind)
+    mark: str | None = resource.metadata.get(name) if name else resource.description
     return mark
 
 
@@ -68,8 +74,18 @@ def survey(cloud: Cloud, stock: Stock, kinds: Iterable[str] = KINDS) -> Stock:
     found = in_parallel(*(partial(_read_all, listings[kind]) for kind in kinds))
     for kind, resources in zip(kinds, found, strict=True):
         stock.take(kind, resources)
+        if kind == "volume":
+            stock.take(BOOT, resources)
     return stock
 
 
 def _read_all(listing: Callable[[], Iterable[Any]]) -> list[Any]:
+    # keystoneauth does not retry a gateway's errors, since a write may have gone through. A read is safe.
+    for pause in (1, 3, 9):
+        try:
+            return list(listing())
+        except HttpException as error:
+            if error.status_code not in (500, 502, 504):
+                raise
+            time.sleep(pause)
     return list(listing())

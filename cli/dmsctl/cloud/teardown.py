@@ -8,10 +8,11 @@ from dmsctl.cloud.connection import Cloud
 from dmsctl.cloud.lock import is_lock
 from dmsctl.cloud.networking import router_ports
 from dmsctl.cloud.steps import SHARED, Step, Wave, wait_for
-from dmsctl.cloud.stock import MAIN, Stock
+from dmsctl.cloud.stock import BOOT, MAIN, Stock
 from dmsctl.errors import Failure
 
-OF_A_HOST = ("server", "volume", "port", "floating IP")
+OF_A_HOST = ("server", "volume", BOOT, "port", "floating IP")
+_VOLUMES = ("volume", BOOT)
 
 
 def teardown_waves(cloud: Cloud, stock: Stock, goes: Callable[[str, str], bool]) -> list[Wave]:
@@ -28,12 +29,20 @@ def teardown_waves(cloud: Cloud, stock: Stock, goes: Callable[[str, str], bool])
     def servers_gone() -> None:
         wait_for(cloud, stock, "server", lambda key, _: goes("server", key))
         # A volume can be deleted only at rest, and a killed run may have left one being made.
-        wait_for(cloud, stock, "volume", lambda key, volume: goes("volume", key) and _is_busy(stock, key, volume))
+        for kind in _VOLUMES:
+            wait_for(cloud, stock, kind, partial(still_in_use, kind))
 
-    def volume_remains(key: str, volume: Any) -> bool:
-        if goes("volume", key) and volume.status == "error_deleting":
+    def still_in_use(kind: str, key: str, volume: Any) -> bool:
+        return goes(kind, key) and _is_busy(stock, key, volume)
+
+    def volumes_gone() -> None:
+        for kind in _VOLUMES:
+            wait_for(cloud, stock, kind, partial(volume_remains, kind))
+
+    def volume_remains(kind: str, key: str, volume: Any) -> bool:
+        if goes(kind, key) and volume.status == "error_deleting":
             raise Failure(f"Cinder could not delete {key}'s volume {volume.id}.\n  Ask the cloud's operators why.")
-        return goes("volume", key)
+        return goes(kind, key)
 
     interfaces = [
         Step(
@@ -46,18 +55,34 @@ def teardown_waves(cloud: Cloud, stock: Stock, goes: Callable[[str, str], bool])
         if goes("subnet", key)
         for port in router_ports(stock, subnet)
     ]
+    # Deleting a running server cuts its power, and a volume that stays deserves better.
+    keeping = {key: server for key, server in stock.every("server") if goes("server", key) and not goes("volume", key)}
+    running = {key: server for key, server in keeping.items() if server.status == "ACTIVE"}
+    stops = [
+        Step(key, "server", "stop", partial(cloud.compute.stop_server, server))
+        for key, server in running.items()
+        if not server.task_state
+    ]
+
+    def stopped() -> None:
+        wait_for(
+            cloud, stock, "server", lambda key, server: key in running and server.status == "ACTIVE", fresh=not stops
+        )
+
     return [
+        Wave(stops, stopped),
         Wave([*steps("server", cloud.compute.delete_server), *steps("floating IP", network.delete_ip)], servers_gone),
         Wave(
             [
                 *steps("volume", cloud.block_storage.delete_volume),
+                *steps(BOOT, cloud.block_storage.delete_volume),
                 *steps("port", network.delete_port),
                 *steps("server group", cloud.compute.delete_server_group),
             ]
         ),
         Wave([*interfaces, *steps("security group", network.delete_security_group)]),
         Wave([*steps("router", network.delete_router), *steps("subnet", network.delete_subnet)]),
-        Wave(steps("network", network.delete_network), partial(wait_for, cloud, stock, "volume", volume_remains)),
+        Wave(steps("network", network.delete_network), volumes_gone),
     ]
 
 

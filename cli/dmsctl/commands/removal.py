@@ -31,7 +31,9 @@ def prune(environment: Environment, forget_unreachable: bool, yes: bool, as_json
     _report(changes, "Nothing to prune.", as_json)
 
 
-def destroy(environment: Environment, keep_data: bool, yes: bool, as_json: bool, verbosity: int) -> None:
+def destroy(
+    environment: Environment, keep_data: bool, break_lock: bool, yes: bool, as_json: bool, verbosity: int
+) -> None:
     if _is_protected(environment):
         raise BadInput(f"{environment.name} is protected.\n  Take `protected: true` out of {environment.file} first.")
     if keep_data and environment.platform.provider != "openstack":
@@ -48,7 +50,7 @@ def destroy(environment: Environment, keep_data: bool, yes: bool, as_json: bool,
         holder = Holder.of(os.getpid())
         if doomed := tear_down(environment, True, holder, keep_data)["changes"]:
             _confirm(_listed(doomed), yes)
-        changes = tear_down(environment, False, holder, keep_data)["changes"]
+        changes = tear_down(environment, False, holder, keep_data, break_lock)["changes"]
     elif environment.platform.provider == "static":
         _confirm(_described(marks.losses(Inventory(environment).members)), yes)
         changes = _run(environment, "destroy", _CONFIRMED, verbosity).changes
@@ -75,7 +77,7 @@ def _run(environment: Environment, playbook: str, arguments: list[str], verbosit
 
 
 def _listed(changes: list[dict[str, str]]) -> list[str]:
-    return [f"{change['host']}: {change['resource']}" for change in changes]
+    return [f"{change['host']}: {change['resource']}" for change in changes if change["action"] == "delete"]
 
 
 def _described(losses: list[dict[str, str]]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from dmsctl.model.schema import HostEntry, Platform
 from dmsctl.model.values import GB
@@ -60,6 +61,16 @@ class Topology:
 
     def running(self, part: str) -> list[Host]:
         return [host for host in self.hosts.values() if part in host.parts]
+
+    def server_option(self, host: Host, name: str) -> tuple[str, Any]:
+        """Return the key that sets a server's option, and its value."""
+        if own := getattr(host.entry, name):
+            return f"hosts.{host.key}.{name}", own
+        return f"openstack.{name}", getattr(self.platform.openstack, name)
+
+    def zone(self, host: Host) -> str | None:
+        zones = self.server_option(host, "availability_zones")[1]
+        return zones[(host.number - 1) % len(zones)] if zones else None
 
     @property
     def login(self) -> str:

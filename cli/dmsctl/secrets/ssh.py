@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 from dmsctl.atomic import write_atomically
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
+from dmsctl.process import run
 
 KEY_VARIABLE = "DMSCTL_SSH_KEY"
 SHARED_KEY = "ssh/key"
@@ -55,15 +56,31 @@ def shared_key_file(environment: Environment) -> Path:
     return environment.scratch / "ssh-key"
 
 
-def own_key_files(environment: Environment) -> list[Path]:
-    """Return the caller's private keys that are among the operators'."""
-    named = [Path(f"{path}.pub").expanduser().absolute()] if (path := os.environ.get(KEY_VARIABLE)) else []
-    public = (file for file in (*named, *sorted(Path("~/.ssh").expanduser().glob("*.pub"))) if file.is_file())
-    return [file.with_suffix("") for file in public if _lists(environment, file.read_text())]
+def keys_to_offer(environment: Environment) -> list[Path]:
+    """The likeliest come first. The others let the caller in while the hosts still have an earlier list."""
+    others = [key for key in _own_keys() if key == _named_key() or key.name.startswith("id_")]
+    return list(dict.fromkeys([*_listed_keys(environment), shared_key_file(environment), *others]))
+
+
+def _named_key() -> Path | None:
+    return Path(path).expanduser().absolute() if (path := os.environ.get(KEY_VARIABLE)) else None
+
+
+def _own_keys() -> dict[Path, str]:
+    """Return the caller's private key files, with their public halves."""
+    keys = {file.with_suffix(""): file.read_text() for file in sorted(Path("~/.ssh").expanduser().glob("*.pub"))}
+    if named := _named_key():
+        public = Path(f"{named}.pub")
+        keys[named] = public.read_text() if public.exists() else run("ssh-keygen", "-y", "-P", "", "-f", named)
+    return keys
+
+
+def _listed_keys(environment: Environment) -> list[Path]:
+    return [file for file, public in _own_keys().items() if _lists(environment, public)]
 
 
 def refuse_lockout(environment: Environment) -> None:
-    if environment.platform.operators and not own_key_files(environment):
+    if environment.platform.operators and not _listed_keys(environment):
         agent = subprocess.run(["ssh-add", "-L"], capture_output=True, text=True).stdout
         if not _lists(environment, agent):
             raise BadInput(

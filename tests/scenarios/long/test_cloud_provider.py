@@ -3,6 +3,7 @@
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 import yaml
@@ -49,7 +50,12 @@ def test_disagreement_on_versions_is_named_before_any_write(project, version, wo
 
 def test_rate_limits_outages_expired_tokens_and_pages_are_ridden_out(project, neighbour):
     cloud = project.cloud
-    with cloud.page_size(1), cloud.failing(503, "GET", "/ports", times=2), cloud.failing(401, "GET", "/servers"):
+    with (
+        cloud.page_size(1),
+        cloud.failing(503, "GET", "/ports", times=2),
+        cloud.failing(401, "GET", "/servers"),
+        cloud.failing(502, "GET", "/routers"),
+    ):
         assert neighbour.changes("apply") == set()
 
 
@@ -71,6 +77,15 @@ def descendants(pid):
     return [*children, *(further for child in children for further in descendants(child))]
 
 
+def test_lock_of_a_job_that_died_elsewhere_is_named_and_can_be_broken(project):
+    with project.environment("orphan", platform(ONE)) as orphan:
+        orphan.dmsctl("apply", "--addresses-only")
+        mark = f"dmsctl {(orphan.folder / 'environment.id').read_text().split()[0]} lock {int(time.time())} other:1:1 ci@runner"
+        project.member.network.create_security_group(name="dmsctl-lock", description=mark)
+        assert "ci@runner" in orphan.refusal("destroy", "--yes")
+        orphan.dmsctl("destroy", "--yes", "--break-lock")
+
+
 def test_server_in_error_is_reported_with_the_reason(project):
     with project.environment("unlucky", platform({"doomed": {"public": True, "volume": "1 GB"}})) as unlucky:
         message = unlucky.refusal("apply")
@@ -80,6 +95,13 @@ def test_server_in_error_is_reported_with_the_reason(project):
             ("doomed", "create", "server"),
         }
         assert "ERROR" in unlucky.refusal("apply")
+
+
+def test_address_reserved_for_a_new_first_host_blocks_nothing(neighbour):
+    with neighbour.edited("hosts", {"early": {"public": True}, **TWO}):
+        assert len(neighbour.json("apply", "--addresses-only")["dns"]) == 2
+        assert neighbour.ssh("inner", "hostname") == "inner"
+    assert [host for host, _, _ in neighbour.changes("prune", "--yes")] == ["early"]
 
 
 def test_changes_by_hand_are_undone(project, neighbour):
@@ -117,6 +139,7 @@ def test_colleague_runs_everything_until_their_key_is_taken_out(project, neighbo
     for person in ("ours", "theirs"):
         run("ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / person)
     keys = {person: (tmp_path / f"{person}.pub").read_text().strip() for person in ("ours", "theirs")}
+    (tmp_path / "theirs.pub").unlink()  # as with a CI secret
     neighbour.set("operators", keys)
     assert "None of your SSH keys" in neighbour.refusal("apply", code=2)
     neighbour.program = ("env", f"DMSCTL_SSH_KEY={tmp_path / 'ours'}", "dmsctl")
