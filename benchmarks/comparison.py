@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dmsctl.process import run
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,8 @@ def locked(cloud: Cloud, stock: Stock, holder: Holder, break_others: bool = Fals
                 if not (break_others or time.time() - int(since) > _LEASE or Holder(who, run).has_ended()):
                     raise Failure(
                         f"{who} has been changing this cloud since {time.ctime(int(since))}.\n"
-                        f"  Wait for that run. If it has died, delete security group {group.id}, or destroy with --break-lock."
+                        f"  Wait for that run. If it has died, delete security group {group.id}, "
+                        "or destroy with --break-lock."
                     )
                 cloud.network.delete_security_group(group)
         yield

@@ -80,7 +80,8 @@ def descendants(pid):
 def test_lock_of_a_job_that_died_elsewhere_is_named_and_can_be_broken(project):
     with project.environment("orphan", platform(ONE)) as orphan:
         orphan.dmsctl("apply", "--addresses-only")
-        mark = f"dmsctl {(orphan.folder / 'environment.id').read_text().split()[0]} lock {int(time.time())} other:1:1 ci@runner"
+        environment_id = (orphan.folder / "environment.id").read_text().split()[0]
+        mark = f"dmsctl {environment_id} lock {int(time.time())} other:1:1 ci@runner"
         project.member.network.create_security_group(name="dmsctl-lock", description=mark)
         assert "ci@runner" in orphan.refusal("destroy", "--yes")
         orphan.dmsctl("destroy", "--yes", "--break-lock")
