@@ -103,7 +103,9 @@ def test_datanode_whose_blocks_have_nowhere_to_go_stays_and_is_readmitted(lab):
 def test_secondary_namenode_makes_checkpoints_and_is_pruned_alone(lab):
     with lab.edited("hdfs/settings", {"dfs.namenode.checkpoint.txns": 1, "dfs.namenode.checkpoint.check.period": 1}):
         lab.ssh("nn-1", "touch /tmp/before")
-        assert ("nn-2", "restart", "hdfs-secondary-namenode") in lab.apply_as_planned("--limit", "nn-2")
+        assert ("nn-2", "restart", "hdfs-secondary-namenode") in lab.apply_as_planned(
+            "--limit", "nn-*", "--tags", "hdfs"
+        )
         eventually(lambda: lab.ssh("nn-1", f"find {NAME} -name 'fsimage_*.md5' -newer /tmp/before"))
 
     with lab.edited("hosts/nn-2/services", []):

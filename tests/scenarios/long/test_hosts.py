@@ -39,7 +39,7 @@ def test_volume_grows_in_place_and_never_shrinks(lab):
     size = lambda: int(lab.ssh("nn-2", "df --output=size -B1 /srv/dms").split()[1])  # noqa: E731
     before, pid = size(), lab.pid("nn-2", "hdfs-secondary-namenode")
     lab.set("hosts/nn-2/volume", "7 GB")
-    assert lab.apply_as_planned("--limit", "nn-2") >= {("nn-2", "grow", "volume of 7 GB")}
+    assert lab.changes("apply", "--limit", "nn-2") == {("nn-2", "grow", "volume of 7 GB"), ("nn-2", "grow", "/srv/dms")}
     assert size() - before > 1.9 * 2**30
     assert lab.pid("nn-2", "hdfs-secondary-namenode") == pid
     with lab.edited("hosts/nn-2/volume", "5 GB"):
