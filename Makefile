@@ -11,7 +11,8 @@ up: .venv lab-packages ## Boot, deploy and verify the lab
 down: .venv ## Remove the lab and its data
 	@dmsctl destroy -e $(ENV) --yes
 
-test: lint unit lab-packages ## Lint, unit tests and one small lab
+test: lint unit ## Lint, unit tests and one small lab
+	-@scripts/install-system-packages $(LAB_PACKAGES) # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
 test-long: .venv cloud-packages ## Faults, the static and openstack providers, and the Molecule scenarios

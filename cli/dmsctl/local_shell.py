@@ -64,8 +64,8 @@ def replace_process(environment: Environment, command: list[str]) -> NoReturn:
     # In a file, since sudo passes on no variables and a command line is public.
     with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
         json.dump(request, file)
-    helper = as_root([sys.executable, "-BP", "-m", enter.__name__, file.name])
-    os.execvp(helper[0], helper)
+    entering = as_root([sys.executable, "-BP", "-m", enter.__name__, file.name])
+    os.execvp(entering[0], entering)
 
 
 def _variables(environment: Environment, folder: Path, names: list[str]) -> dict[str, str]:
