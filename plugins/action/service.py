@@ -43,7 +43,8 @@ class ActionModule(Action):
         for name, description in arguments["units"].items():
             own_files = description.get("reads", arguments["files"])
             reads = [unit_path(name), *own_files, *description.get("also_reads", [])]
-            description = {**description, "service": {"User": account or "root", **description["service"]}}
+            if account:  # not User=root: with it, systemd 257 takes CAP_SETUID from a sandboxed unit
+                description = {**description, "service": {"User": account, **description["service"]}}
             files.append(_file(unit_path(name), {"content": render_unit(name, description, reads, host["device"])}))
             units.append(
                 {
