@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import openstack
 from tests.cloud import client
+from tests.cloud.layout import PORTS, REGION
 from uv import find_uv_bin
 
 from benchmarks import cloud_peers
@@ -20,7 +22,7 @@ from dmsctl.environment import Environment
 from dmsctl.process import run
 
 REFERENCE = Path(__file__).parent.parent / "inventories/reference/platform.yml"
-ANSIBLE, OPENTOFU, PROVIDER = "12.3.0", "1.11.5", "1.31.0"
+ANSIBLE, OPENTOFU, PROVIDER = "14.5.0", "1.11.5", "1.31.0"
 NO_CHANGE_RUNS = 3
 
 Command = Sequence[str | Path]
@@ -55,7 +57,9 @@ def _ours(environment: Environment, scratch: Path) -> Figures:
 
 
 def _modules(environment: Environment, scratch: Path) -> Figures:
-    run(find_uv_bin(), "pip", "install", "--no-deps", "--target", scratch / "ansible", f"ansible=={ANSIBLE}")
+    # Only its collections are wanted, and those run on an older Python than the package asks for.
+    install = (find_uv_bin(), "pip", "install", "--no-deps", "--python-version=3.12")
+    run(*install, "--target", scratch / "ansible", f"ansible=={ANSIBLE}")
     for state in ("present", "absent"):
         (scratch / f"{state}.yml").write_text(cloud_peers.modules_playbook(environment, state))
     settings = (f"ANSIBLE_COLLECTIONS_PATH={scratch / 'ansible'}", "ANSIBLE_PIPELINING=1")
@@ -81,12 +85,20 @@ def _opentofu(environment: Environment, scratch: Path) -> Figures:
         [package for package in packages if conda.name_of(package) in wanted], tools, str(tools), cache_folder()
     )
     plugins.mkdir(parents=True)
-    shutil.copy(next(tools.glob("bin/terraform-provider-openstack*")), plugins)
+    shutil.copy(max(tools.rglob("terraform-provider-openstack*"), key=lambda file: file.stat().st_size), plugins)
     (folder := scratch / "opentofu").mkdir()
     (folder / "main.tf.json").write_text(cloud_peers.opentofu_configuration(environment, PROVIDER))
     tofu = (tools / "bin/tofu", f"-chdir={folder}")
     run(*tofu, "init", f"-plugin-dir={scratch / 'plugins'}")  # with that option it asks no registry
-    return _measure([*tofu, "apply", "-auto-approve"], [*tofu, "destroy", "-auto-approve"])
+    # This provider knows Cinder only by its older name in the catalog.
+    identity = openstack.connect(**client.clouds()["admin"]).identity
+    alias = identity.create_service(name="cinderv3", type="volumev3")
+    try:
+        url = f"http://127.0.0.1:{PORTS['cinder']}/v3"
+        identity.create_endpoint(service_id=alias.id, interface="public", region_id=REGION, url=url)
+        return _measure([*tofu, "apply", "-auto-approve"], [*tofu, "destroy", "-auto-approve"])
+    finally:
+        identity.delete_service(alias)
 
 
 def compare(scratch: Path) -> Iterator[Comparison]:

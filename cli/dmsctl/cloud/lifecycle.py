@@ -52,11 +52,12 @@ def converge(
         usage = quota.compare(needed, quota.free_in(cloud)) if needed else []
         quota.refuse_shortfall(usage)
         if not check:
+            guard = lock.locked(cloud, stock, holder, first=not environment.id)
             stock.environment_id = environment.ensure_id()
             if not addresses_only:
                 with store.edit(tell) as values:
                     ssh.fill(values, hosts)
-            steps = _perform(decide, lock.locked(cloud, stock, holder) if steps else nullcontext())
+            steps = _perform(decide, guard if steps else nullcontext())
 
         found = _addresses(cloud, stock, environment)
     addresses.remember(environment, found)

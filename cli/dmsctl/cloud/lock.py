@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from openstack.exceptions import ConflictException
 
 from dmsctl.cloud.connection import Cloud
-from dmsctl.cloud.stock import Stock, survey
+from dmsctl.cloud.stock import KINDS, Stock, survey
 from dmsctl.errors import Failure
 from dmsctl.holder import Holder
 
@@ -21,14 +21,16 @@ def is_lock(key: str) -> bool:
 
 
 @contextmanager
-def locked(cloud: Cloud, stock: Stock, holder: Holder, break_others: bool = False) -> Iterator[None]:
-    """Take the lock, and look at the cloud again: another run may just have finished."""
+def locked(
+    cloud: Cloud, stock: Stock, holder: Holder, break_others: bool = False, first: bool = False
+) -> Iterator[None]:
+    """Take the lock, and look at the cloud again: another run may just have finished, unless this is the `first`."""
     key = f"lock {int(time.time())} {holder.run} {holder.who}"
     ours = None
     with suppress(ConflictException):  # a full quota must not stop the destroy that would free it
         ours = cloud.network.create_security_group(name="dmsctl-lock", description=stock.mark(key)[:255])
     try:
-        survey(cloud, stock)
+        survey(cloud, stock, () if first else KINDS)
         for other, group in list(stock.ours["security group"].items()):
             if is_lock(other) and group.id != (ours and ours.id):
                 _, since, run, who = other.split(" ", 3)
