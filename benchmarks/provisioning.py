@@ -46,6 +46,8 @@ def _measure(apply: Command, destroy: Command) -> Figures:
 
 
 def _ours(environment: Environment, scratch: Path) -> Figures:
+    environment.id_file.unlink(missing_ok=True)  # each round is a new environment
+    (environment.folder / "secrets.vault").unlink(missing_ok=True)
     task = {"dms.platform.openstack": {"state": "running"}, "run_once": True}
     (playbook := scratch / "ours.yml").write_text(
         json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [task]}])
@@ -108,6 +110,7 @@ def compare(scratch: Path) -> Iterator[Comparison]:
     os.environ |= {"OS_CLIENT_CONFIG_FILE": str(folder / "clouds.yaml"), "OS_CLOUD": "lab"}
     try:
         client.up(folder)
+        _ours(environment, scratch)  # whoever goes first would pay for the services' first requests
         ours, modules, tofu = (contestant(environment, scratch) for contestant in (_ours, _modules, _opentofu))
     finally:
         if not was_up:

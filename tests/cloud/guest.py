@@ -48,7 +48,7 @@ class Guest:
         _write(self._folder / "config-drive", {path: base64.b64decode(data) for path, data in config_drive.items()})
         self._console.touch()
         self._disks = Disks(self._folder / "disks")
-        cgroup = f"{CLOUD.path.name}/server-{server}"
+        cgroup = f"{CLOUD.path.name}/guests/{server}"  # together, so that booting many does not starve the APIs
         self._container = Container(server, self._folder, cgroup, self._equip, self._console)
 
     def is_running(self):

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from dmsctl.cloud import addresses, lock, quota
-from dmsctl.cloud.connection import Cloud, connect
-from dmsctl.cloud.networking import Networking
+from dmsctl.cloud.connection import connect
+from dmsctl.cloud.networking import Networking, floating_ip
 from dmsctl.cloud.servers import Servers
-from dmsctl.cloud.steps import Step, Wave
+from dmsctl.cloud.steps import Step, Wave, perform_all, steps_of
 from dmsctl.cloud.stock import Stock, survey
 from dmsctl.cloud.teardown import OF_A_HOST, teardown_waves
 from dmsctl.environment import Environment
@@ -42,11 +42,11 @@ def converge(
             if addresses_only:
                 return networking.address_waves()
             servers = Servers(cloud, stock, environment, lambda host: _user_data(environment, host, values))
-            first, network = servers.first_steps(), networking.waves()
-            return [Wave([*first, *network[0].steps]), *network[1:], *servers.waves(bool(first))]
+            first = servers.first_steps()
+            return [Wave(first, meanwhile=networking.waves()), *servers.waves(bool(first), networking.public_wave())]
 
         _refuse_lost_keys(stock, values, store)
-        steps = [step for wave in decide() for step in wave.steps]
+        steps = steps_of(decide())
         needed = quota.needed_by(steps)
         needed.update({name: amount for name, amount in lock.NEEDS.items() if name in needed})
         usage = quota.compare(needed, quota.free_in(cloud)) if needed else []
@@ -59,7 +59,7 @@ def converge(
                     ssh.fill(values, hosts)
             steps = _perform(decide, guard if steps else nullcontext())
 
-        found = _addresses(cloud, stock, environment)
+        found = _addresses(stock, environment)
     addresses.remember(environment, found)
     ssh.lay_out(environment, values, pin=not check)
     servers = {name: server for name, server in stock.ours["server"].items() if server.status == "ACTIVE"}
@@ -76,7 +76,7 @@ def converge(
 def look_up(environment: Environment) -> addresses.Addresses:
     """Get a fresh clone of the folder ready to reach the hosts."""
     with connect(environment) as cloud:
-        found = _addresses(cloud, survey(cloud, Stock(environment.id or "new")), environment)
+        found = _addresses(survey(cloud, Stock(environment.id or "new"), OF_A_HOST), environment)
     addresses.remember(environment, found)
     ssh.lay_out(environment, SecretStore(environment).read(), pin=False)
     return found
@@ -127,7 +127,7 @@ def _tear_down(
 
     with connect(environment) as cloud:
         decide = partial(teardown_waves, cloud, survey(cloud, stock), goes)
-        steps = [step for wave in decide() for step in wave.steps]
+        steps = steps_of(decide())
         if not check and (steps or any(map(lock.is_lock, stock.ours["security group"]))):
             steps = _perform(decide, lock.locked(cloud, stock, holder, break_lock))
             addresses.forget(environment)
@@ -136,10 +136,8 @@ def _tear_down(
 
 def _perform(decide: Callable[[], list[Wave]], guard: AbstractContextManager[None]) -> list[Step]:
     with guard:
-        waves = decide()
-        for wave in waves:
-            wave.perform()
-    return [step for wave in waves for step in wave.steps]
+        perform_all(waves := decide())
+    return steps_of(waves)
 
 
 def _refuse_lost_keys(stock: Stock, values: dict[str, str], store: SecretStore) -> None:
@@ -165,11 +163,11 @@ def _user_data(environment: Environment, host: Host, values: dict[str, str]) -> 
     return f"#cloud-config\n{json.dumps(settings)}\n"
 
 
-def _addresses(cloud: Cloud, stock: Stock, environment: Environment) -> addresses.Addresses:
-    networking, found = Networking(cloud, stock, environment), {}
+def _addresses(stock: Stock, environment: Environment) -> addresses.Addresses:
+    found = {}
     for name, host in environment.topology.hosts.items():
         port, volume, server = (stock.ours[kind].get(name) for kind in ("port", "volume", "server"))
-        public = host.entry.public and networking.floating_ip(host)
+        public = host.entry.public and floating_ip(stock, host)
         found[name] = {
             "address": port and port.fixed_ips[0]["ip_address"],
             "public_address": public.floating_ip_address if public else None,

@@ -14,6 +14,7 @@ from dmsctl.model.topology import Host
 
 _MEMBERS = "members"
 """As a rule's source: the environment's own hosts. Their firewalls narrow that down to the table's ports."""
+_PORTS_AT_ONCE = 20  # few enough that a slow Neutron answers before a gateway gives up
 
 
 class Rule(NamedTuple):
@@ -41,7 +42,7 @@ class Networking:
 
     def address_waves(self) -> list[Wave]:
         """Reserve the floating IPs alone, so that their DNS records can be asked for early."""
-        public = (host for host in self.hosts.values() if host.entry.public and not self.floating_ip(host))
+        public = (host for host in self.hosts.values() if host.entry.public and not floating_ip(self.stock, host))
         return [Wave([self._create("floating IP", host.name, host.name, self._reserve) for host in public])]
 
     def waves(self) -> list[Wave]:
@@ -53,26 +54,13 @@ class Networking:
         first += (self._create("security group", key, SHARED, self._make_group) for key in groups)
         second = [*(step for kind, step in missing.items() if kind == "subnet"), *self._rule_steps()]
         return [
-            Wave([*first, *self.address_waves()[0].steps]),
+            Wave(first),
             Wave([*second, *self._resolver_steps()]),
-            Wave(list(self._uplink_steps())),  # before the ports, or one of them could take the gateway's address
-            Wave([step for host in self.hosts.values() for step in self._port_steps(host)]),
-            Wave([step for host in self.hosts.values() for step in self._association_steps(host)]),
+            Wave([*self._uplink_steps(), *self._new_port_steps(), *self._port_steps()]),
         ]
 
-    def floating_ip(self, host: Host) -> Any:
-        if not (adopted := host.entry.floating_ip):
-            return self.stock.ours["floating IP"].get(host.name)
-        for address in self.stock.listed["floating IP"]:
-            if address.floating_ip_address == adopted:
-                port = self.stock.ours["port"].get(host.name)
-                if address.port_id not in (None, port and port.id):
-                    raise BadInput(f"hosts.{host.key}.floating_ip {adopted} is in use by port {address.port_id}.")
-                return address
-        free = [address.floating_ip_address for address in self.stock.listed["floating IP"] if not address.port_id]
-        raise BadInput(
-            f"hosts.{host.key}.floating_ip {adopted} is not this project's.\n  Free: {', '.join(free) or 'none'}."
-        )
+    def public_wave(self) -> Wave:
+        return Wave([step for host in self.hosts.values() for step in self._association_steps(host)])
 
     def _their_subnet(self, name: str) -> Any:
         network = choose("openstack.network", name, self.stock.listed["network"])
@@ -89,11 +77,14 @@ class Networking:
 
     def _create(self, kind: str, key: str, host: str, make: Callable[..., Any]) -> Step:
         def perform() -> None:
-            name = self.environment.name if key == MAIN else f"{self.environment.name}-{key}"
-            self.stock.ours[kind][key] = make(key, {"name": name, "description": self.stock.mark(key)})
+            self.stock.ours[kind][key] = make(key, self._marked(key))
 
         needs = {kind: 1, "security group rule": 2} if kind == "security group" else {kind: 1}  # two for egress
         return Step(host, f"{kind} {key}" if kind == "security group" else kind, "create", perform, needs)
+
+    def _marked(self, key: str) -> dict[str, str]:
+        name = self.environment.name if key == MAIN else f"{self.environment.name}-{key}"
+        return {"name": name, "description": self.stock.mark(key)}
 
     def _make_network(self, key: str, marked: dict[str, str]) -> Any:
         return self.api.create_network(**marked)
@@ -108,12 +99,14 @@ class Networking:
     def _make_group(self, key: str, marked: dict[str, str]) -> Any:
         return self.api.create_security_group(**marked)
 
-    def _reserve(self, key: str, marked: dict[str, str]) -> Any:
-        return self.api.create_ip(description=marked["description"], floating_network_id=self.external.id)
+    def _reserve(self, key: str, marked: dict[str, str], **place: str) -> Any:
+        return self.api.create_ip(description=marked["description"], floating_network_id=self.external.id, **place)
 
-    def _make_port(self, key: str, marked: dict[str, str]) -> Any:
+    def _make_ports(self, hosts: list[Host]) -> None:
         place = {"network_id": self._subnet.network_id, "fixed_ips": [{"subnet_id": self._subnet.id}]}
-        return self.api.create_port(**marked, **place, security_group_ids=self._group_ids(self.hosts[key]))
+        bodies = [{**self._marked(host.name), **place, "security_group_ids": self._group_ids(host)} for host in hosts]
+        made = {port.description: port for port in self.api.create_ports(bodies)}
+        self.stock.ours["port"] |= {host.name: made[self.stock.mark(host.name)] for host in hosts}
 
     def _resolver_steps(self) -> Iterator[Step]:
         if subnet := self.stock.ours["subnet"].get(MAIN):
@@ -181,33 +174,59 @@ class Networking:
         ]
         list(self.api.create_security_group_rules(bodies))
 
-    def _port_steps(self, host: Host) -> Iterator[Step]:
-        if not (port := self.stock.ours["port"].get(host.name)):
-            yield self._create("port", host.name, host.name, self._make_port)
-        elif not self._subnet or port.network_id != self._subnet.network_id:
-            raise BadInput(f"{host.name} is on another network, and cannot move.\n  Set openstack.network back.")
-        elif sorted(port.security_group_ids) != self._group_ids(host):
-            yield Step(
-                host.name,
-                "security groups",
-                "update",
-                lambda: self.api.update_port(port, security_group_ids=self._group_ids(host)),
-            )
+    def _new_port_steps(self) -> Iterator[Step]:
+        new = [host for host in self.hosts.values() if host.name not in self.stock.ours["port"]]
+        for start in range(0, len(new), _PORTS_AT_ONCE):
+            make = partial(self._make_ports, batch := new[start : start + _PORTS_AT_ONCE])
+            yield from (Step(host.name, "port", "create", make, {"port": 1}) for host in batch)
+
+    def _port_steps(self) -> Iterator[Step]:
+        def regroup(host: Host, port: Any) -> None:
+            self.api.update_port(port, security_group_ids=self._group_ids(host))
+
+        for host in self.hosts.values():
+            if not (port := self.stock.ours["port"].get(host.name)):
+                continue
+            if not self._subnet or port.network_id != self._subnet.network_id:
+                raise BadInput(f"{host.name} is on another network, and cannot move.\n  Set openstack.network back.")
+            if sorted(port.security_group_ids) != self._group_ids(host):
+                yield Step(host.name, "security groups", "update", partial(regroup, host, port))
 
     def _association_steps(self, host: Host) -> Iterator[Step]:
-        port, wanted = self.stock.ours["port"].get(host.name), host.entry.public and self.floating_ip(host)
+        ports, wanted = self.stock.ours["port"], host.entry.public and floating_ip(self.stock, host)
+        port = ports.get(host.name)
         stale = [a for a in self.stock.listed["floating IP"] if port and a.port_id == port.id and a is not wanted]
 
         def associate() -> None:
             for address in stale:  # it stays reserved, since DNS may still name it
                 self.api.update_ip(address, port_id=None)
-            if host.entry.public:
-                self.api.update_ip(self.floating_ip(host), port_id=self.stock.ours["port"][host.name].id)
+            if wanted:
+                self.api.update_ip(wanted, port_id=ports[host.name].id)
+            elif host.entry.public:
+                made = self._reserve(host.name, self._marked(host.name), port_id=ports[host.name].id)
+                self.stock.ours["floating IP"][host.name] = made
 
-        if host.entry.public and not (wanted and wanted.port_id):
+        if host.entry.public and not wanted:
+            yield Step(host.name, "floating IP", "create", associate, {"floating IP": 1})
+        elif wanted and not wanted.port_id:
             yield Step(host.name, "floating IP", "attach", associate)
         elif stale:
             yield Step(host.name, "floating IP", "detach", associate)
+
+
+def floating_ip(stock: Stock, host: Host) -> Any:
+    if not (adopted := host.entry.floating_ip):
+        return stock.ours["floating IP"].get(host.name)
+    for address in stock.listed["floating IP"]:
+        if address.floating_ip_address == adopted:
+            port = stock.ours["port"].get(host.name)
+            if address.port_id not in (None, port and port.id):
+                raise BadInput(f"hosts.{host.key}.floating_ip {adopted} is in use by port {address.port_id}.")
+            return address
+    free = [address.floating_ip_address for address in stock.listed["floating IP"] if not address.port_id]
+    raise BadInput(
+        f"hosts.{host.key}.floating_ip {adopted} is not this project's.\n  Free: {', '.join(free) or 'none'}."
+    )
 
 
 def router_ports(stock: Stock, subnet: Any) -> list[Any]:

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Any
 
 from dmsctl.cloud.connection import Cloud
-from dmsctl.cloud.steps import SHARED, Step, Wave, choose, wait_for
-from dmsctl.cloud.stock import BOOT, Stock
+from dmsctl.cloud.steps import SHARED, Step, Wave, choose, polls, wait_for
+from dmsctl.cloud.stock import BOOT, Stock, read_all
 from dmsctl.cloud.volumes import Volumes
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
@@ -22,6 +22,7 @@ class Servers:
         self.cloud, self.stock, self.environment, self.user_data = cloud, stock, environment, user_data
         self.topology, self.hosts = environment.topology, environment.topology.hosts
         self.volumes = Volumes(cloud, stock, environment)
+        self._launched: set[str] = set()
 
     def first_steps(self) -> list[Step]:
         """Cinder works on these while the network is being made."""
@@ -34,12 +35,12 @@ class Servers:
                 steps.append(Step(host.name, "server that never started", "delete", partial(self._delete, host)))
         return steps
 
-    def waves(self, volumes_change: bool) -> list[Wave]:
+    def waves(self, volumes_change: bool, while_they_build: Wave) -> list[Wave]:
         launches = [step for host in self.hosts.values() for step in self._server_steps(host)]
         attachments = [step for host in self.hosts.values() for step in self._attachment_steps(host)]
         return [
             Wave([], partial(self.volumes.settle, fresh=not volumes_change)),
-            Wave(launches, partial(self._settle, fresh=not launches)),
+            Wave(launches, partial(self._settle, fresh=not launches), [while_they_build]),
             Wave(attachments, partial(self.volumes.settle_attachments, fresh=not attachments)),
         ]
 
@@ -122,7 +123,7 @@ class Servers:
             disks.append(attached(volume, -1))
         if key := self._group_key(host):
             options = {**options, "scheduler_hints": {"group": self.stock.ours["server group"][key].id}}
-        self.cloud.compute.create_server(
+        server = self.cloud.compute.create_server(
             name=f"{self.environment.name}-{host.name}",
             metadata={"dmsctl": self.stock.mark(host.name), "login": self.topology.login},
             networks=[{"port": self.stock.ours["port"][host.name].id}],
@@ -130,6 +131,7 @@ class Servers:
             user_data=base64.b64encode(self.user_data(host).encode()).decode(),
             **options,
         )
+        self._launched.add(server.id)
 
     def _attachment_steps(self, host: Host) -> Iterator[Step]:
         volume, server = self.stock.ours["volume"].get(host.name), self._server(host)
@@ -148,6 +150,11 @@ class Servers:
         def busy(key: str, server: Any) -> bool:
             return key in self.hosts and bool(server.status == "BUILD" or server.task_state == "powering-on")
 
+        # Without details: for those, Nova asks Neutron, which is busy with the new servers' ports.
+        building, rounds = partial(self.cloud.compute.servers, details=False, status="BUILD"), polls("server")
+        while self._launched:
+            next(rounds)
+            self._launched &= {server.id for server in read_all(building)}
         wait_for(self.cloud, self.stock, "server", busy, fresh=fresh)
         failed = [
             (key, server)

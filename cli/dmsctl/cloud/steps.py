@@ -1,7 +1,7 @@
 """A change to the cloud, decided first and made later."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,7 @@ class Step:
     resource: str
     action: str
     perform: Callable[[], object]
+    """Steps that share it are made in one request."""
     needs: Mapping[str, int] = field(default_factory=dict)
     """The quota that it takes."""
 
@@ -35,22 +36,39 @@ class Wave:
 
     steps: list[Step]
     settle: Callable[[], object] = lambda: None
+    meanwhile: Sequence["Wave"] = ()
+    """These go one after the other, and need not wait for the steps."""
 
     def perform(self) -> None:
-        in_parallel(*(step.perform for step in self.steps))
+        in_parallel(lambda: perform_all(self.meanwhile), *dict.fromkeys(step.perform for step in self.steps))
         self.settle()
+
+
+def perform_all(waves: Iterable[Wave]) -> None:
+    for wave in waves:
+        wave.perform()
+
+
+def steps_of(waves: Iterable[Wave]) -> list[Step]:
+    return [step for wave in waves for step in (*wave.steps, *steps_of(wave.meanwhile))]
+
+
+def polls(kind: str) -> Iterator[None]:
+    """Pause before each round. A tenth of the time so far keeps both the requests and the delay small."""
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) < _PATIENCE:
+        time.sleep(min(max(waited / 10, 0.5), 10))
+        yield
+    raise Failure(f"A {kind} is still busy after {_PATIENCE // 60} minutes.\n  Ask the cloud's operators why.")
 
 
 def wait_for(cloud: Cloud, stock: Stock, kind: str, busy: Callable[[str, Any], bool], *, fresh: bool = False) -> None:
     """Wait until nothing of a kind is busy. One listing covers them all."""
-    deadline, pause = time.monotonic() + _PATIENCE, 0.3
-    listed = ["volume" if kind == BOOT else kind]
+    listed, rounds = ["volume" if kind == BOOT else kind], polls(kind)
     if not fresh:
         survey(cloud, stock, listed)
-    while waiting := [key for key, resource in stock.every(kind) if busy(key, resource)]:
-        if time.monotonic() > deadline:
-            raise Failure(f"The {kind} of {', '.join(waiting)} is still busy after {_PATIENCE // 60} minutes.")
-        time.sleep(pause := min(pause * 1.4, 10))
+    while any(busy(key, resource) for key, resource in stock.every(kind)):
+        next(rounds)
         survey(cloud, stock, listed)
 
 

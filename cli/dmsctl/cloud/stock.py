@@ -71,7 +71,7 @@ def survey(cloud: Cloud, stock: Stock, kinds: Iterable[str] = KINDS) -> Stock:
         "server": cloud.compute.servers,
     }
     kinds = list(kinds)
-    found = in_parallel(*(partial(_read_all, listings[kind]) for kind in kinds))
+    found = in_parallel(*(partial(read_all, listings[kind]) for kind in kinds))
     for kind, resources in zip(kinds, found, strict=True):
         stock.take(kind, resources)
         if kind == "volume":
@@ -79,7 +79,7 @@ def survey(cloud: Cloud, stock: Stock, kinds: Iterable[str] = KINDS) -> Stock:
     return stock
 
 
-def _read_all(listing: Callable[[], Iterable[Any]]) -> list[Any]:
+def read_all(listing: Callable[[], Iterable[Any]]) -> list[Any]:
     # keystoneauth does not retry a gateway's errors, since a write may have gone through. A read is safe.
     for pause in (1, 3, 9):
         try:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from dmsctl.errors import Failure
 
-_ROOT = Path("/sys/fs/cgroup")
+# Outside `cpu`, the kernel shares the cores out by session, and every unit of every host is a session.
+_HIERARCHIES = [Path("/sys/fs/cgroup", name) for name in ("", "unified", "systemd", "cpu")]
 
 
 def _folders(group: str) -> list[Path]:
-    hierarchies = [path for path in (_ROOT, _ROOT / "unified", _ROOT / "systemd") if (path / "cgroup.procs").exists()]
-    return [hierarchy / f"dmsctl-{group}" for hierarchy in hierarchies]
+    return [hierarchy / f"dmsctl-{group}" for hierarchy in _HIERARCHIES if (hierarchy / "cgroup.procs").exists()]
 
 
 def join(group: str) -> None:
