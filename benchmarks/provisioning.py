@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from tests.cloud.layout import PORTS, REGION
 from uv import find_uv_bin
 
 from benchmarks import cloud_peers
-from benchmarks.comparison import Comparison, seconds_of
+from benchmarks.comparison import Comparison, seconds_of, wait_for_quiet
 from dmsctl.artifacts import conda
 from dmsctl.artifacts.catalog import cache_folder
 from dmsctl.environment import Environment
@@ -39,8 +40,8 @@ def _measure(apply: Command, destroy: Command) -> Figures:
     try:
         with client.recorded_calls() as calls:
             create = seconds_of(*apply)
-        # The best run, since the first ones share the cores with guests that are still booting.
-        return Figures(create, len(calls), min(seconds_of(*apply) for _ in range(NO_CHANGE_RUNS)))
+        wait_for_quiet()  # the guests are still booting
+        return Figures(create, len(calls), statistics.median(seconds_of(*apply) for _ in range(NO_CHANGE_RUNS)))
     finally:
         run(*destroy)
 
