@@ -13,8 +13,7 @@ Rules = dict[str, list[dict[str, Any]]]
 def _groups(environment: Environment) -> Rules:
     """Two groups, as one would write them by hand: the peers get fewer than we make."""
     admins = environment.platform.openstack.ssh_from
-    parts = {part for host in environment.topology.hosts.values() for part in host.parts}
-    web = [opening for opening in openings(sorted(parts), True, [], {}) if ":" not in opening["source"]]
+    web = [opening for opening in openings(["ckan"], True, [], {}) if ":" not in opening["source"]]
     return {"ssh": [{"source": network, "protocol": "tcp", "port": 22} for network in admins], "web": web}
 
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from dmsctl.cloud.connection import Cloud
-from dmsctl.cloud.steps import SHARED, Step, Wave, choose, polls, wait_for
+from dmsctl.cloud.steps import SHARED, Step, Wave, choose, poll, wait_for
 from dmsctl.cloud.stock import BOOT, Stock, read_all
 from dmsctl.cloud.volumes import Volumes
 from dmsctl.environment import Environment
@@ -22,7 +22,7 @@ class Servers:
         self.cloud, self.stock, self.environment, self.user_data = cloud, stock, environment, user_data
         self.topology, self.hosts = environment.topology, environment.topology.hosts
         self.volumes = Volumes(cloud, stock, environment)
-        self._launched: set[str] = set()
+        self._launched: dict[str, str] = {}
 
     def first_steps(self) -> list[Step]:
         """Cinder works on these while the network is being made."""
@@ -131,7 +131,7 @@ class Servers:
             user_data=base64.b64encode(self.user_data(host).encode()).decode(),
             **options,
         )
-        self._launched.add(server.id)
+        self._launched[server.id] = host.name
 
     def _attachment_steps(self, host: Host) -> Iterator[Step]:
         volume, server = self.stock.ours["volume"].get(host.name), self._server(host)
@@ -150,11 +150,13 @@ class Servers:
         def busy(key: str, server: Any) -> bool:
             return key in self.hosts and bool(server.status == "BUILD" or server.task_state == "powering-on")
 
-        # Without details: for those, Nova asks Neutron, which is busy with the new servers' ports.
-        building, rounds = partial(self.cloud.compute.servers, details=False, status="BUILD"), polls("server")
-        while self._launched:
-            next(rounds)
-            self._launched &= {server.id for server in read_all(building)}
+        def building() -> list[str]:
+            # Without details: for those, Nova asks Neutron, which is busy with the new servers' ports.
+            listed = read_all(partial(self.cloud.compute.servers, details=False, status="BUILD"))
+            return [self._launched[server.id] for server in listed if server.id in self._launched]
+
+        poll("server", list(self._launched.values()), building)
+        self._launched.clear()
         wait_for(self.cloud, self.stock, "server", busy, fresh=fresh)
         failed = [
             (key, server)

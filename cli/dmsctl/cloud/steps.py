@@ -1,7 +1,7 @@
 """A change to the cloud, decided first and made later."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,23 +53,26 @@ def steps_of(waves: Iterable[Wave]) -> list[Step]:
     return [step for wave in waves for step in (*wave.steps, *steps_of(wave.meanwhile))]
 
 
-def polls(kind: str) -> Iterator[None]:
-    """Pause before each round. A tenth of the time so far keeps both the requests and the delay small."""
+def poll(kind: str, waiting: list[str], look: Callable[[], list[str]]) -> None:
+    """Look until no host is waiting. Pausing for a tenth of the time so far keeps requests and delay small."""
     started = time.monotonic()
-    while (waited := time.monotonic() - started) < _PATIENCE:
+    while waiting:
+        if (waited := time.monotonic() - started) > _PATIENCE:
+            problem = f"The {kind} of {', '.join(waiting)} is still busy after {_PATIENCE // 60} minutes."
+            raise Failure(f"{problem}\n  Ask the cloud's operators why.")
         time.sleep(min(max(waited / 10, 0.5), 10))
-        yield
-    raise Failure(f"A {kind} is still busy after {_PATIENCE // 60} minutes.\n  Ask the cloud's operators why.")
+        waiting = look()
 
 
 def wait_for(cloud: Cloud, stock: Stock, kind: str, busy: Callable[[str, Any], bool], *, fresh: bool = False) -> None:
     """Wait until nothing of a kind is busy. One listing covers them all."""
-    listed, rounds = ["volume" if kind == BOOT else kind], polls(kind)
-    if not fresh:
-        survey(cloud, stock, listed)
-    while any(busy(key, resource) for key, resource in stock.every(kind)):
-        next(rounds)
-        survey(cloud, stock, listed)
+
+    def look(again: bool = True) -> list[str]:
+        if again:
+            survey(cloud, stock, ["volume" if kind == BOOT else kind])
+        return [key for key, resource in stock.every(kind) if busy(key, resource)]
+
+    poll(kind, look(again=not fresh), look)
 
 
 def choose(setting: str, wanted: str, choices: Iterable[Any]) -> Any:
