@@ -1,0 +1,1 @@
+"""Sign-in to CKAN through an OpenID Connect provider."""
