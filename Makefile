@@ -12,10 +12,10 @@ down: .venv ## Remove the lab and its data
 	@dmsctl destroy -e $(ENV) --yes
 
 test: lint unit ## Lint, unit tests and one small lab
-	-@scripts/install-system-packages $(LAB_PACKAGES) # without them, the scenario says why it cannot run
+	-@scripts/install-system-packages $(LAB_PACKAGES) chromium # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv cloud-packages ## Faults, the static and openstack providers, and the Molecule scenarios
+test-long: .venv cloud-packages ## Faults, accounts, the static and openstack providers, and the Molecule scenarios
 	@scripts/install-system-packages openssl pebble
 	pytest tests/scenarios/long
 

@@ -1,31 +1,38 @@
-"""Usage: python -m benchmarks [lab] [cloud]. Each builds what it needs, and removes it."""
+"""Usage: python -m benchmarks [small] [people] [cloud]. Each builds what it needs, and removes it."""
 
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from benchmarks import converging, provisioning, transfers
+from benchmarks import converging, people, provisioning, transfers
 from benchmarks.comparison import Comparison
 from dmsctl.process import run
 
-SMALL = Path(__file__).parent.parent / "inventories/lab/platform.yml"
+INVENTORIES = Path(__file__).parent.parent / "inventories"
 
 
-def on_a_lab(scratch: Path) -> Iterator[Comparison]:
+def on_a_lab(
+    name: str, measures: Iterable[Callable[[Path], Iterable[Comparison]]], scratch: Path
+) -> Iterator[Comparison]:
     (folder := scratch / "bench").mkdir()
-    shutil.copy(SMALL, folder)
+    shutil.copy(INVENTORIES / name / "platform.yml", folder)
     try:
         run("dmsctl", "apply", "-e", folder)
-        yield from converging.compare(folder)
-        yield from transfers.compare(folder)
+        for measure in measures:
+            yield from measure(folder)
     finally:
         run("dmsctl", "destroy", "-e", folder, "--yes")
 
 
-SUITES = {"lab": on_a_lab, "cloud": provisioning.compare}
+SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
+    "small": partial(on_a_lab, "small", [converging.compare, transfers.compare]),
+    "people": partial(on_a_lab, "lab", [people.compare]),
+    "cloud": provisioning.compare,
+}
 
 print("| Measure | Ours | Peer | Peer's figure | Ratio | Target | |\n|---|---|---|---|---|---|---|", flush=True)
 for suite in sys.argv[1:] or SUITES:

@@ -4,6 +4,8 @@ import socket
 from typing import Any
 
 from dmsctl.inventory import Inventory
+from dmsctl.model.topology import Host
+from dmsctl.services import TABLE
 
 
 def resolves(name: str, address: str) -> bool:
@@ -20,5 +22,11 @@ def records(inventory: Inventory) -> list[dict[str, Any]]:
         {"name": name, "type": "A", "address": address, "present": resolves(name, address)}
         for host in inventory.topology.hosts.values()
         if (address := inventory.access.hosts[host.name].public_address)
-        for name in ([inventory.topology.ckan_hostname] if host.serves_web else [host.fqdn])
+        for name in _public_names(inventory, host)
     ]
+
+
+def _public_names(inventory: Inventory, host: Host) -> list[str]:
+    names = [site.hostname for site in inventory.topology.sites_on(host)]
+    needs_own = not names or any(TABLE[part].ports for part in host.parts)
+    return list(dict.fromkeys([*names, *([host.fqdn] if needs_own else [])]))

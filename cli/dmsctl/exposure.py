@@ -29,7 +29,8 @@ def openings(
 
 
 def ports_of(parts: Iterable[str]) -> list[str]:
-    return sorted({port for part in parts for port in (*TABLE[part].ports, *TABLE[part].public_ports)})
+    rows = [TABLE[part] for part in parts]
+    return sorted({port for row in rows for port in (*row.inner_ports, *row.ports, *row.public_ports)})
 
 
 def _opening(port: str, source: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import hmac
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -86,11 +87,31 @@ def _unit_word(word: str) -> str:
     return '"' + word.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"})) + '"'
 
 
+def _salt(password: str) -> bytes:
+    """These passwords are random, so a salt that follows from one is as good, and keeps its hash stable."""
+    return hashlib.sha256(f"salt:{password}".encode()).digest()
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
 def solr_credential(password: str) -> str:
-    """Hash a password as Solr's BasicAuthPlugin does. The salt follows from it, so the file is stable."""
-    salt = hashlib.sha256(f"salt:{password}".encode()).digest()
-    digest = hashlib.sha256(hashlib.sha256(salt + password.encode()).digest()).digest()
-    return f"{base64.b64encode(digest).decode()} {base64.b64encode(salt).decode()}"
+    """Hash a password as Solr's BasicAuthPlugin does."""
+    digest = hashlib.sha256(hashlib.sha256(_salt(password) + password.encode()).digest()).digest()
+    return f"{_base64(digest)} {_base64(_salt(password))}"
+
+
+def ldap_credential(password: str) -> str:
+    salt = _salt(password)[:8]
+    return "{SSHA}" + _base64(hashlib.sha1(password.encode() + salt).digest() + salt)
+
+
+def postgresql_credential(password: str) -> str:
+    """Return the SCRAM verifier of RFC 5803."""
+    salted = hashlib.pbkdf2_hmac("sha256", password.encode(), _salt(password), 4096)
+    client, server = (hmac.digest(salted, role, "sha256") for role in (b"Client Key", b"Server Key"))
+    return f"SCRAM-SHA-256$4096:{_base64(_salt(password))}${_base64(hashlib.sha256(client).digest())}:{_base64(server)}"
 
 
 def krb5_conf(realm: str, domain: str, kdc: str) -> str:

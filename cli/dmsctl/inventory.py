@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dmsctl import people
 from dmsctl.access import Access, access_to, control_path
 from dmsctl.environment import Environment
 from dmsctl.exposure import allow_from
-from dmsctl.model.ckan_files import read_certificates, read_schema
+from dmsctl.model.ckan_files import read_schema
+from dmsctl.model.identity_rules import uses_our_plugin
 from dmsctl.model.settings import SecretReference, is_confidential
 from dmsctl.model.topology import Host, Topology
-from dmsctl.services import DATA_ROOT, STAGES, TABLE
+from dmsctl.services import DATA_ROOT, SITES, STAGES, STORE_PASSWORD, TABLE
+from dmsctl.web import Web
 
 TYPED_SECRET_PREFIX = "ckan/settings/"
 
@@ -30,6 +33,10 @@ class Inventory:
     def access(self) -> Access:
         return access_to(self.environment)
 
+    @cached_property
+    def web(self) -> Web:
+        return Web(self.environment, self.access)
+
     def groups(self, host: Host) -> list[str]:
         return [f"svc_{service.replace('-', '_')}" for service in host.entry.services]
 
@@ -43,23 +50,14 @@ class Inventory:
         }
         return {**self._shared, **connection, "dms_host": self._host(host)}
 
-    def site_url(self, host: Host) -> str:
-        """Return the address of a host's web pages as a browser on the controller must type it."""
-        port = self.access.hosts[host.name].browser_port
-        return f"https://{self._browser_name(host)}:{port}" if port else f"https://{self.topology.ckan_hostname}"
-
     def url(self, host: Host, part: str) -> str | None:
         template = TABLE[part].url
-        return template and template.format(fqdn=host.fqdn, site=self.site_url(host) if host.serves_web else "")
+        return template and template.format(fqdn=host.fqdn, site=part in self.topology.sites and self.web.url(part))
 
     def names(self, host: Host) -> list[str]:
         """Return every name that a host answers to, its own first."""
-        names = [host.fqdn, host.name]
-        if host.serves_web:
-            names.append(self.topology.ckan_hostname)
-            if self.access.hosts[host.name].browser_port:
-                names.append(self._browser_name(host))
-        return list(dict.fromkeys(names))
+        of_sites = (name for site in self.topology.sites_on(host) for name in self.web.names(site))
+        return list(dict.fromkeys([host.fqdn, host.name, *of_sites]))
 
     @cached_property
     def members(self) -> dict[str, dict[str, Any]]:
@@ -73,10 +71,6 @@ class Inventory:
             for name, host in sorted(self.topology.hosts.items())
             if self.access.hosts[name].address
         }
-
-    def _browser_name(self, host: Host) -> str:
-        # Browsers send *.localhost to loopback. The domain keeps two labs' cookies apart.
-        return f"{host.name}.{self.topology.platform.domain.partition('.')[0]}.localhost"
 
     @cached_property
     def _shared(self) -> dict[str, Any]:
@@ -100,13 +94,17 @@ class Inventory:
             "provider": topology.platform.provider,
             "domain": topology.platform.domain,
             "data_root": DATA_ROOT,
+            "store_password": STORE_PASSWORD,
             "protected": topology.platform.protected,
             "admin_networks": self.access.admin_networks,
             "ssh_networks": self.access.admin_networks if self.access.guards_ssh else [],
             "allow_from": allow_from(topology.platform),
+            "site_services": list(SITES),
+            "groups": {"admins": people.ADMINS, "locked_out": people.LOCKED_OUT},
+            "subject_prefix": people.SUBJECT_PREFIX,
         }
         for kdc in topology.running("kerberos"):
-            principals = [name for host in topology.hosts.values() for name in _principals(host)]
+            principals = [name for host in topology.hosts.values() for name in self._principals(host)]
             platform["kerberos"] = {"realm": topology.realm, "kdc": kdc.fqdn, "principals": principals}
         for namenode in topology.running("namenode"):
             platform["hdfs"] = {
@@ -116,13 +114,16 @@ class Inventory:
                 "replication": topology.replication,
                 "settings": topology.platform.hdfs.settings,
             }
-        for portal in topology.running("ckan"):
-            platform["ckan"] = self._ckan(portal)
+        for gateway in topology.running("hdfs-gateway"):
+            platform["gateway"] = {"fqdn": gateway.fqdn, "url": self.url(gateway, "hdfs-gateway")}
+        if "keycloak" in topology.services:
+            platform["keycloak"] = self.web.keycloak()
+        if "ckan" in topology.services:
+            platform["ckan"] = self._ckan()
         return platform
 
-    def _ckan(self, host: Host) -> dict[str, Any]:
+    def _ckan(self) -> dict[str, Any]:
         ckan, folder = self.topology.platform.ckan, self.environment.folder
-        acme = ckan.acme
         secret_settings = {
             key: value.secret if isinstance(value, SecretReference) else TYPED_SECRET_PREFIX + key
             for key, value in ckan.settings.items()
@@ -136,15 +137,13 @@ class Inventory:
         for kind in kinds:
             urls = (f"file://{path}" for path, schema in schemas.items() if schema.kind == kind)
             settings[f"scheming.{kind}_schemas"] = " ".join(urls)
+        sign_in = ["dms_oauth2"] if uses_our_plugin(self.topology) else []
         return {
             "title": ckan.title,
-            "url": self.site_url(host),
-            "hostname": self.topology.ckan_hostname,
-            "certificate": ckan.certificate and read_certificates(folder, ckan.certificate),
-            "acme": acme and {**acme.model_dump(), "ca": acme.ca and read_certificates(folder, acme.ca)},
+            "url": self.web.url("ckan"),
             "admin_email": self.topology.ckan_admin_email,
             "max_upload_mb": ckan.max_upload >> 20,
-            "plugins": [*ckan.plugins, *(f"scheming_{kind}s" for kind in kinds)],
+            "plugins": [*ckan.plugins, *(f"scheming_{kind}s" for kind in kinds), *sign_in],
             "schema_files": {path: {"content": schema.json} for path, schema in schemas.items()},
             "settings": settings,
             "secret_settings": secret_settings,
@@ -153,8 +152,8 @@ class Inventory:
     def _host(self, host: Host) -> dict[str, Any]:
         endpoint, rows = self.access.hosts[host.name], {part: TABLE[part] for part in host.parts}
         stages: dict[str, list[dict[str, str]]] = {stage: [] for stage in STAGES}
-        for row in rows.values():
-            stages.get(row.stage, []).append({"role": row.role, "tasks": row.tasks})
+        for part, row in rows.items():
+            stages.get(row.stage, []).append({"part": part, "role": row.role, "tasks": row.tasks})
         return {
             "fqdn": host.fqdn,
             "names": self.names(host),
@@ -164,6 +163,8 @@ class Inventory:
             "browser_port": endpoint.browser_port,
             "parts": host.parts,
             "stages": stages,
+            "sites": [self.web.for_nginx(site) for site in self.topology.sites_on(host)],
+            "principals": self._principals(host),
             "packages": sorted({package for row in rows.values() for package in row.packages}),
             "releases": sorted({release for row in rows.values() for release in row.releases}),
             "units": {
@@ -178,6 +179,8 @@ class Inventory:
             },
         }
 
-
-def _principals(host: Host) -> list[str]:
-    return [f"{service}/{host.fqdn}" for part in host.parts for service in TABLE[part].principals]
+    def _principals(self, host: Host) -> list[str]:
+        found = [f"{service}/{host.fqdn}" for part in host.parts for service in TABLE[part].principals]
+        # A client asks for a ticket to the name that it was given.
+        sites = (site for site in self.topology.sites_on(host) if "HTTP" in TABLE[site.service].principals)
+        return list(dict.fromkeys([*found, *(f"HTTP/{name}" for site in sites for name in self.web.names(site))]))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dmsctl.errors import BadInput
-from dmsctl.services import SERVICES, TABLE
+from dmsctl.services import TABLE
 
 FORMAT = 1
 
@@ -64,11 +64,15 @@ def leftovers(marks: Marks, wanted: Members) -> Members:
     return found
 
 
+def _is_only_copy(part: str) -> bool:
+    return TABLE[part].single and bool(TABLE[part].data)
+
+
 def refuse_moves(left: Members, wanted: Members) -> None:
     homes = {part: name for name, member in wanted.items() for part in member["parts"]}
     for name, member in left.items():
         for part in member["parts"]:
-            if part in SERVICES and SERVICES[part].single and part in homes:
+            if _is_only_copy(part) and part in homes:
                 raise BadInput(
                     f"{part} has its data on {name}, and the file puts it on {homes[part]}. apply moves no data.\n"
                     f"  Put it back, or give that data up first with dmsctl prune."
@@ -79,7 +83,7 @@ def refuse_empty_stand_ins(marks: Marks, wanted: Members, blank: Iterable[str]) 
     """A new address must not quietly replace a host's data with nothing."""
     for name in blank:
         for member in (mark["members"][name] for mark in marks.values() if name in mark["members"]):
-            kept = [part for part in member["parts"] if part in SERVICES and SERVICES[part].single]
+            kept = [part for part in member["parts"] if _is_only_copy(part)]
             if kept and member["address"] != wanted[name]["address"]:
                 raise BadInput(
                     f"{name} has the data of {', '.join(kept)} at {member['address']}, "

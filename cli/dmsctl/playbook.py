@@ -16,6 +16,9 @@ from dmsctl.collection import COLLECTION
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 
+CONTROLLER = "controller"
+"""Stands for the host in a change to the environment's folder."""
+
 Event = dict[str, Any]
 """One line from plugins/callback/events.py, with the `time` at which it came."""
 
@@ -69,6 +72,7 @@ def run_playbook(
     verbosity: int = 0,
     watch: Callable[[Event], None] = lambda event: None,
 ) -> Outcome:
+    environment.id  # noqa: B018 (a bad ID is bad input, and should not be left to Ansible to report)
     reader, writer = os.pipe()
     command = [
         *("setpriv", "--pdeathsig", "TERM"),  # a dmsctl that is killed must not leave a run behind

@@ -10,16 +10,15 @@ from dmsctl.artifacts.catalog import recipes
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
-from dmsctl.model.ckan_files import read_certificates
+from dmsctl.model.certificates import read_certificates
 from dmsctl.model.settings import SecretReference
+from dmsctl.playbook import CONTROLLER
 from dmsctl.secrets import authority, generate, ssh
 from dmsctl.secrets.store import SecretStore
 from dmsctl.services import TABLE
 
 Survey = Mapping[str, Mapping[str, Any]]
 """What the claim module found, by host."""
-
-CONTROLLER = "controller"
 
 
 def _marks(survey: Survey) -> marks.Marks:
@@ -28,12 +27,15 @@ def _marks(survey: Survey) -> marks.Marks:
 
 def take_stock(inventory: Inventory, survey: Survey) -> dict[str, Any]:
     left = marks.leftovers(_marks(survey), inventory.members)
-    releases = releases_of(inventory.environment)
+    return _stock(inventory.members, left, releases_of(inventory.environment))
+
+
+def _stock(members: marks.Members, left: marks.Members, releases: Mapping[str, Release]) -> dict[str, Any]:
     return {
         "leftovers": left,
         "retired": sorted(left),
         "losses": marks.losses(left),
-        "members": inventory.members,
+        "members": members,
         "planned_secrets": [],
         "releases": {name: release.path for name, release in releases.items()},
     }
@@ -42,7 +44,7 @@ def take_stock(inventory: Inventory, survey: Survey) -> dict[str, Any]:
 def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[str], None]) -> dict[str, Any]:
     environment, topology, found = inventory.environment, inventory.topology, _marks(survey)
     marks.refuse_other_realm(found, topology.realm)
-    marks.refuse_moves(marks.leftovers(found, inventory.members), inventory.members)
+    marks.refuse_moves(left := marks.leftovers(found, inventory.members), inventory.members)
     blank = [host for host, seen in survey.items() if not (seen["mark"] or seen["volume_in_use"])]
     marks.refuse_empty_stand_ins(found, inventory.members, blank)
 
@@ -56,26 +58,28 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
     else:
         with store.edit(tell) as values:
             generate.fill(values, topology, environment.ensure_id(), names)
+    renewed = [name for name in values if before.get(name) != values[name]]
     changes = [
         {"host": CONTROLLER, "resource": f"secret {name}", "action": "update" if name in before else "create"}
-        for name in values
-        if before.get(name) != values[name]
+        for name in renewed
     ]
 
-    changes += _provide_releases(inventory, survey, check)
+    changes += _provide_releases(inventory, survey, releases := releases_of(environment), check)
     realm = topology.realm if "kerberos" in topology.services else None
     secrets = [
         *generate.lasting_names(topology),
         *(name for mark in found.values() for name in mark["secrets"]),
     ]
     mark = marks.new_mark(environment.id or "", realm, values, secrets)
-    renewed = [name for name in values if before.get(name) != values[name]] if check else []
-    stock = take_stock(inventory, survey)
-    members = marks.with_leftovers(inventory.members, stock["leftovers"])
-    stock["authorized_keys"] = (
-        ssh.authorized_keys(environment, values) if topology.platform.provider == "openstack" else []
-    )
-    return {**stock, "members": members, "mark": mark, "changes": changes, "planned_secrets": renewed}
+    return {
+        **_stock(marks.with_leftovers(inventory.members, left), left, releases),
+        "authorized_keys": ssh.authorized_keys(environment, values)
+        if topology.platform.provider == "openstack"
+        else [],
+        "mark": mark,
+        "changes": changes,
+        "planned_secrets": renewed if check else [],
+    }
 
 
 def releases_of(environment: Environment) -> dict[str, Release]:
@@ -85,14 +89,15 @@ def releases_of(environment: Environment) -> dict[str, Release]:
 
 
 def _require_own_secrets(environment: Environment, values: Mapping[str, str]) -> None:
-    certificate = environment.platform.ckan.certificate
-    if certificate and not authority.belong_together(
-        values.get("ckan/tls-key", ""), read_certificates(environment.folder, certificate)
-    ):
-        raise BadInput(
-            f"The secret ckan/tls-key is not the private key of {certificate}.\n"
-            f"  Set it, with no passphrase: dmsctl secret set -e {environment.handle} ckan/tls-key < key.pem"
-        )
+    for site in environment.topology.sites.values():
+        certificate, key = site.settings.certificate, site.key_secret
+        if certificate and not authority.belong_together(
+            values.get(key, ""), read_certificates(environment.folder, certificate)
+        ):
+            raise BadInput(
+                f"The secret {key} is not the private key of {certificate}.\n"
+                f"  Set it, with no passphrase: dmsctl secret set -e {environment.handle} {key} < key.pem"
+            )
     for key, value in environment.platform.ckan.settings.items():
         if isinstance(value, SecretReference) and value.secret not in values:
             raise BadInput(
@@ -101,9 +106,10 @@ def _require_own_secrets(environment: Environment, values: Mapping[str, str]) ->
             )
 
 
-def _provide_releases(inventory: Inventory, survey: Survey, check: bool) -> list[dict[str, str]]:
+def _provide_releases(
+    inventory: Inventory, survey: Survey, releases: Mapping[str, Release], check: bool
+) -> list[dict[str, str]]:
     """Fill the cache before any host is changed, but only with what some host lacks."""
-    releases = releases_of(inventory.environment)
     unlocked = [release.lock_name for release in releases.values() if release.lock() is None]
 
     def provide(name: str) -> None:

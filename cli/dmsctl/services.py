@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 DATA_ROOT = "/srv/dms"
 RELEASE_ROOT = "/opt/dms"
+STORE_PASSWORD = "changeit"  # Java insists on one; the file's mode is what protects a key store
 STAGES = ("identity", "storage", "applications", "clusters")
 
 Probe = Mapping[str, str]
@@ -30,10 +31,12 @@ class Service:
     """Parts that it brings to its host, and that start after it."""
     everywhere: tuple[str, ...] = ()
     """Parts that it brings to every host."""
+    inner_ports: tuple[str, ...] = ()
+    """Open to the platform's own hosts alone."""
     ports: tuple[str, ...] = ()
     """Open to the platform's own hosts and to its admins."""
     public_ports: tuple[str, ...] = ()
-    """Open to everybody, on a `public` host."""
+    """Open to everybody, on a `public` host. A service that has them is a site, with a name of its own."""
     section: str | None = None
     """The section of platform.yml whose `allow_from` can say otherwise."""
     spread: str | None = None
@@ -68,6 +71,22 @@ def _hdfs_daemon(
     )
 
 
+def acme_part(site: str) -> str:
+    return "acme" if site == "ckan" else f"{site}-acme"  # hosts have CKAN's under the short name
+
+
+def _acme(part: str) -> Service:
+    return Service(
+        role="acme",
+        public_ports=("80/tcp",),  # the CA comes from anywhere, whatever the site's allow_from says
+        units={f"dms-{part}": {"kind": "acme", "link": f"{DATA_ROOT}/{part}/current", "advisory": "yes"}},
+        packages=("certbot",),
+        data="the ACME account and its certificates",
+    )
+
+
+_WEB = ("80/tcp", "443/tcp")
+
 SERVICES: Mapping[str, Service] = {
     "kerberos": Service(
         role="kerberos",
@@ -75,6 +94,7 @@ SERVICES: Mapping[str, Service] = {
         stage="identity",
         single=True,
         everywhere=("kerberos-client",),
+        inner_ports=("749/tcp",),
         ports=("88/tcp", "88/udp", "464/tcp", "464/udp"),
         section="kerberos",
         units={
@@ -123,7 +143,7 @@ SERVICES: Mapping[str, Service] = {
         single=True,
         behind=("postgresql", "redis", "solr"),
         in_front=("nginx",),
-        public_ports=("80/tcp", "443/tcp"),
+        public_ports=_WEB,
         section="ckan",
         url="{site}",
         units={
@@ -132,10 +152,54 @@ SERVICES: Mapping[str, Service] = {
         },
         releases=("ckan",),
         passwords=("ckan/admin-password", "ckan/secret-key", "ckan/token-secret"),
-        data="every file uploaded to CKAN",
+        data="CKAN's uploaded files, datasets, accounts and DataStore tables",
+    ),
+    "keycloak": Service(
+        role="keycloak",
+        single=True,
+        needs=("kerberos",),
+        behind=("openldap", "postgresql"),
+        in_front=("landing-page", "nginx"),
+        public_ports=_WEB,
+        section="keycloak",
+        url="{site}",
+        units={"keycloak": {"kind": "http", "url": "http://127.0.0.1:8180/realms/master"}},
+        releases=("keycloak",),
+        passwords=(
+            *("keycloak/admin-password", "keycloak/setup-secret", "keycloak/database-password"),
+            *("keycloak/ckan-secret", "keycloak/gateway-secret"),
+        ),
+        memory_share=0.4,
+        data="Keycloak's signing keys, open logins and second factors",
+    ),
+    "hdfs-gateway": Service(
+        role="hdfs",
+        tasks="gateway",
+        single=True,
+        needs=("namenode", "keycloak"),
+        in_front=("nginx",),
+        public_ports=_WEB,
+        section="gateway",
+        url="{site}/webhdfs/v1",
+        units={
+            "hdfs-gateway-tokens": {"kind": "unix", "path": "/run/hdfs-gateway/tokens.sock"},
+            "hdfs-gateway": {
+                "kind": "webhdfs",
+                "url": "https://{fqdn}:14000",
+                "principal": "httpfs/{fqdn}",
+                "keytab": "/etc/httpfs/httpfs.keytab",
+            },
+        },
+        releases=("httpfs",),
+        principals=("httpfs", "HTTP"),
+        passwords=("gateway/cookie-secret",),
+        memory_share=0.1,
     ),
 }
 """What an operator can list under a host's `services`."""
+
+SITES = {name: row.section or name for name, row in SERVICES.items() if row.public_ports}
+"""The services behind nginx, with their sections."""
 
 PARTS: Mapping[str, Service] = {
     "host": Service(
@@ -162,7 +226,7 @@ PARTS: Mapping[str, Service] = {
         units={"postgresql": {"kind": "postgresql"}},
         packages=("postgresql",),
         memory_share=0.15,
-        data="CKAN's datasets, accounts and DataStore tables",
+        data="the databases on this host, such as CKAN's datasets, accounts and DataStore tables",
     ),
     "redis": Service(
         role="redis",
@@ -183,13 +247,21 @@ PARTS: Mapping[str, Service] = {
         units={"nginx": {"kind": "http", "url": "https://{fqdn}/_dms/alive"}},
         packages=("nginx",),
     ),
-    "acme": Service(
-        role="acme",
-        public_ports=("80/tcp",),  # the CA comes from anywhere, whatever ckan.allow_from says
-        units={"dms-acme": {"kind": "acme", "link": f"{DATA_ROOT}/acme/current", "advisory": "yes"}},
-        packages=("certbot",),
-        data="the ACME account and its certificates",
+    "openldap": Service(
+        role="openldap",
+        stage="identity",
+        inner_ports=("636/tcp",),
+        units={
+            "password-relay": {"kind": "unix", "path": "/run/password-relay/check"},
+            "openldap": {"kind": "ldap", "url": "ldaps://{fqdn}"},
+        },
+        packages=("ldap-utils", "python3-ldap", "python3-pyasn1", "slapd"),
+        principals=("password-relay",),
+        passwords=("openldap/keycloak-password", "openldap/hdfs-password"),
+        data="the directory, with its record of who has left",
     ),
+    "landing-page": Service(role="landing_page"),
+    **{acme_part(name): _acme(acme_part(name)) for name in SITES},
 }
 """What services bring with them."""
 

@@ -9,6 +9,7 @@ hosts:
   nn-1: {services: [namenode, kerberos], volume: 5 GB}
   nn-2: {services: [secondary-namenode], volume: 5 GB}
   dn: {services: [datanode], count: 2, volume: 20 GB} # dn-1 and dn-2
+  # login: {services: [keycloak, hdfs-gateway], volume: 5 GB, public: true} # for the users below
   # A static host has an address, and the disk for its data:
   # ckan: {services: [ckan], address: 192.0.2.10, device: /dev/disk/by-id/virtio-data, public: true}
 
@@ -38,3 +39,9 @@ hdfs:
   replication: 2
   # settings: # any Hadoop key
   #   dfs.blocksize: 256m
+
+# project: consortium # the organization that every user belongs to
+# organizations:
+#   wildfires: {title: Wildfire Pilot}
+# users: # first passwords: `dmsctl secret get users/ana/password`
+#   ana: {email: ana@example.org, organizations: {wildfires: editor}}

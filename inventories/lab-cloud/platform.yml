@@ -10,9 +10,12 @@ openstack:
   ssh_from: [192.0.2.0/24]
 
 hosts:
-  ckan: {services: [ckan], volume: 40 GB, public: true}
+  ckan: {services: [ckan, keycloak, hdfs-gateway], volume: 40 GB, public: true}
   nn-1: {services: [namenode, secondary-namenode, kerberos], volume: 5 GB}
   dn: {services: [datanode], count: 2, volume: 20 GB}
 
 hdfs:
   replication: 2
+
+users:
+  ana: {email: ana@example.org}

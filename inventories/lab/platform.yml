@@ -4,8 +4,8 @@ domain: lab.test
 
 hosts:
   ckan: {services: [ckan], volume: 40 GB, public: true}
-  nn-1: {services: [namenode, kerberos], volume: 5 GB}
-  nn-2: {services: [secondary-namenode], volume: 5 GB}
+  nn-1: {services: [namenode, kerberos, hdfs-gateway], volume: 5 GB, public: true}
+  nn-2: {services: [secondary-namenode, keycloak], volume: 5 GB, public: true}
   dn: {services: [datanode], count: 2, volume: 20 GB}
 
 ckan:
@@ -14,3 +14,15 @@ ckan:
 
 hdfs:
   replication: 2
+
+project: consortium # the organization that every user belongs to
+
+organizations:
+  computing-centre: {title: Computing Centre}
+  wildfires: {title: Wildfire Pilot}
+  urban-air: {title: Urban Air Pilot}
+
+users:
+  marta: {email: marta@example.org, admin: true, organizations: {computing-centre: admin}}
+  ana: {email: ana@example.org, organizations: {wildfires: editor}}
+  bence: {email: bence@example.org, organizations: {urban-air: editor}}

@@ -11,8 +11,8 @@ openstack:
 
 hosts:
   ckan: {services: [ckan], volume: 2 TB, public: true}
-  admin: {services: [kerberos], volume: 500 GB, public: true}
-  nn-1: {services: [namenode], volume: 500 GB, public: true}
+  admin: {services: [kerberos, keycloak], volume: 500 GB, public: true}
+  nn-1: {services: [namenode, hdfs-gateway], volume: 500 GB, public: true}
   nn-2: {services: [secondary-namenode], volume: 500 GB}
   dn: {services: [datanode], count: 2, volume: 10 TB}
   nifi: {volume: 200 GB, public: true}
@@ -27,3 +27,15 @@ hdfs:
   replication: 2
   settings: # any Hadoop key
     dfs.blocksize: 256m
+
+project: consortium # the organization that every user belongs to
+
+organizations:
+  computing-centre: {title: Computing Centre}
+  wildfires: {title: Wildfire Pilot}
+  urban-air: {title: Urban Air Pilot}
+
+users:
+  marta: {email: marta@example.org, admin: true, organizations: {computing-centre: admin}}
+  ana: {email: ana@example.org, organizations: {wildfires: editor}}
+  bence: {email: bence@example.org, organizations: {urban-air: editor}}

@@ -16,19 +16,30 @@ def _service_passwords(principals: list[str], seed: str) -> dict[str, str]:
     return {principal: keytab.service_password(seed, principal) for principal in principals}
 
 
+def _certificate_files(sites: list[dict[str, Any]], keys: list[str]) -> dict[str, dict[str, Any]]:
+    files: dict[str, dict[str, Any]] = {}
+    for site, key in zip(sites, keys, strict=True):
+        files[f"{site['certificate_stem']}.crt"] = {"content": site["certificate"]}
+        files[f"{site['certificate_stem']}.key"] = {"content": f"{key}\n", "secret": True}
+    return files
+
+
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
+            "certificate_files": _certificate_files,
             "ckan_ini": formats.ckan_ini,
             "hadoop_xml": formats.hadoop_xml,
             "jvm_options": sizing.jvm_options,
             "key_values": formats.key_values,
             "keytab": _keytab,
             "krb5_conf": formats.krb5_conf,
+            "ldap_credential": formats.ldap_credential,
             "memory_mb": sizing.memory_mb,
             "openings": exposure.openings,
             "ports_of": exposure.ports_of,
             "postgresql_conf": formats.postgresql_conf,
+            "postgresql_credential": formats.postgresql_credential,
             "service_passwords": _service_passwords,
             "solr_credential": formats.solr_credential,
         }

@@ -1,28 +1,22 @@
-"""The ordinary clients, which every host has."""
+"""The ordinary clients, of the services on a host."""
 
 from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from .host import Refusal, run
 
+_CURL = ("curl", "--disable", "--silent", "--show-error", "--fail-with-body", "--noproxy", "*", "--max-time", "20")
 
-def curl(url: str, *options: str, env: dict[str, str] | None = None) -> str:
-    flags = (
-        "--disable",
-        "--silent",
-        "--show-error",
-        "--fail-with-body",
-        "--noproxy",
-        "*",
-        "--max-time",
-        "20",
-    )
-    done = run("curl", *flags, *options, url, check=False, env=env or {})
+
+def curl(url: str, *options: str, **process: Any) -> str:
+    done = run(*_CURL, url, *options, check=False, **process)
     if done.returncode:
-        detail = done.stdout[:300] if done.stdout.startswith("{") else ""
+        last = done.stdout.strip().rpartition("\n")[2]
+        detail = last[:300] if last.startswith("{") else ""
         raise Refusal(f"{url.partition('?')[0]} does not answer properly: {done.stderr.strip()} {detail}".strip())
     return done.stdout
 
@@ -36,3 +30,9 @@ def ticket(principal: str, keytab: str) -> Iterator[dict[str, str]]:
         if done.returncode:
             raise Refusal(f"{principal} gets no ticket: {done.stderr.strip()}")
         yield credentials
+
+
+def psql(script: str, database: str = "postgres", /, **variables: str) -> str:
+    settings = [f"--set={name}={value}" for name, value in {"ON_ERROR_STOP": "1", **variables}.items()]
+    options = ("--no-psqlrc", "--no-align", "--tuples-only", f"--dbname={database}")
+    return run("psql", *options, *settings, stdin=f"{script};", user="postgres").stdout

@@ -8,6 +8,8 @@ import shutil
 from pathlib import Path
 
 LEDGERS = Path("/var/lib/dms")
+SIGN_OUTS = LEDGERS / "openldap/sign-outs"
+"""Names whose logins are still to be ended. It is on disk, since a run may be killed in between."""
 
 
 class Ledger:

@@ -37,6 +37,19 @@ def _tcp(host: str, port: str) -> None:
     socket.create_connection((host, int(port)), timeout=5).close()
 
 
+def _unix(path: str) -> None:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(path)
+
+
+def _ldap(url: str) -> None:
+    run("ldapwhoami", "-x", "-H", url, env={"LDAPTLS_CACERT": "/etc/ssl/certs/ca-certificates.crt"}, timeout=20)
+
+
+def _webhdfs(**daemon: str) -> None:
+    Daemon(**daemon).webhdfs("GET", "/", "GETFILESTATUS")
+
+
 def _kinit(principal: str, keytab: str) -> None:
     with ticket(principal, keytab):
         pass
@@ -78,13 +91,16 @@ _PROBES: dict[str, Callable[..., object]] = {
     "firewall": _firewall,
     "http": curl,
     "kinit": _kinit,
-    "namenode": lambda url, principal: Daemon(url, principal).webhdfs("GET", "/", "GETFILESTATUS"),
+    "ldap": _ldap,
+    "namenode": _webhdfs,
     "names": _names,
     "postgresql": _postgresql,
     "redis": _redis,
     "secondary_namenode": lambda url, principal: Daemon(url, principal).bean("SecondaryNameNode"),
     "solr": _solr,
     "tcp": _tcp,
+    "unix": _unix,
+    "webhdfs": _webhdfs,
 }
 
 

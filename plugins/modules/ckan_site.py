@@ -1,4 +1,4 @@
-"""CKAN's tables, sysadmins and search index. The work is done by ckanext.dms.site_setup, inside CKAN."""
+"""CKAN's tables, accounts and search index. The work is done by ckanext.dms.site_setup, inside CKAN."""
 
 from __future__ import annotations
 
@@ -10,18 +10,22 @@ from ..module_utils.host import Host, Refusal, execute, run
 
 DOCUMENTATION = """
 module: ckan_site
-short_description: Migrate CKAN's databases, and converge its sysadmins and search index
+short_description: Migrate CKAN's databases, and converge its accounts, organizations and search index
 description: Secrets reach CKAN on standard input.
 options:
   python: {description: The release's interpreter., required: true}
   environment: {description: The variables that CKAN runs with., type: dict, required: true}
   sysadmins: {description: "By name: token, and optionally email and password.", type: dict, required: true}
+  people: {description: The people lookup's accounts and organizations., required: true}
+  subject_prefix: {description: What Keycloak puts before their names., required: true}
 """
 
 _ARGUMENTS = {
     "python": {"required": True},
     "environment": {"type": "dict", "required": True},
     "sysadmins": {"type": "dict", "required": True, "no_log": True},
+    "people": {"required": True, "no_log": True},
+    "subject_prefix": {"required": True},
 }
 
 
@@ -29,9 +33,10 @@ def converge(host: Host) -> None:
     if host.check and not Path(host.params["python"]).exists():
         host.change("database ckan", "migrate")
         return
+    given = {key: host.params[key] for key in ("sysadmins", "subject_prefix")}
     done = run(
         *(host.params["python"], "-m", "ckanext.dms.site_setup"),
-        stdin=json.dumps({"check": host.check, "sysadmins": host.params["sysadmins"]}),
+        stdin=json.dumps({"check": host.check, **given, **json.loads(host.params["people"])}),
         env=host.params["environment"],
         user="ckan",
         group="ckan",

@@ -3,87 +3,112 @@
 from __future__ import annotations
 
 import hmac
+import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..module_utils.host import Host, Refusal, execute, run
 
 DOCUMENTATION = """
 module: principals
-short_description: Create Kerberos principals, and keep services' keys equal to their keytabs
-description: A person's password is set once for each value given here, so one that they changed stays.
+short_description: Create Kerberos principals, keep services' keys equal to their keytabs, and lock leavers out
+description: A password is set once for each value given here, so one that a person changed stays.
 options:
   database: {description: The KDC's database. In check mode it may not exist yet., required: true}
-  people: {description: Passwords by principal., type: dict, required: true}
   services: {description: Passwords by principal., type: dict, required: true}
+  accounts: {description: Passwords of the platform's own accounts., type: dict, required: true}
+  people: {description: The people lookup's passwords and disabled. Only a chosen one replaces another., required: true}
+  policy: {description: "Options of kadmin's add_policy, for people's passwords.", required: true}
   seed: {description: Keys the fingerprints of passwords that are kept with the principals., required: true}
   withdraw: {description: Only delete the service principals that we made and no longer want., type: bool}
 """
 
 _ARGUMENTS = {
     "database": {"required": True},
-    "people": {"type": "dict", "required": True, "no_log": True},
     "services": {"type": "dict", "required": True, "no_log": True},
+    "accounts": {"type": "dict", "required": True, "no_log": True},
+    "people": {"required": True, "no_log": True},
+    "policy": {"required": True},
     "seed": {"required": True, "no_log": True},
     "withdraw": {"type": "bool", "default": False},
 }
+_POLICY = "dms-people"
+"""It also tells the file's people from principals that were made by hand."""
+
+
+class Principal(NamedTuple):
+    key_version: str
+    fingerprint: str
+    is_person: bool
+    is_locked: bool
 
 
 def converge(host: Host) -> None:
+    found = _read() if Path(host.params["database"]).exists() else {}
     if host.params["withdraw"]:
-        _withdraw(host)
-    else:
-        _provide(host)
-
-
-def _withdraw(host: Host) -> None:
-    if not Path(host.params["database"]).exists():
-        return
-    listed = [name.partition("@")[0] for name in run("kadmin.local", "list_principals", "*/*").stdout.split()]
-    for name, (_, fingerprint) in _read([name for name in listed if name not in host.params["services"]]).items():
-        if fingerprint and host.change(f"principal {name}", "delete"):
-            run("kadmin.local", "delete_principal", "-force", name)
-
-
-def _provide(host: Host) -> None:
-    wanted = {**host.params["services"], **host.params["people"]}
-    commands = _commands(host, wanted, _read(list(wanted)) if Path(host.params["database"]).exists() else {})
-    if commands and not host.check:
-        _kadmin(commands)
+        for name, principal in found.items():
+            unwanted = "/" in name and principal.fingerprint and name not in host.params["services"]
+            if unwanted and host.change(f"principal {name}", "delete"):
+                run("kadmin.local", "delete_principal", "-force", name)
+    elif (commands := list(_commands(host, found))) and not host.check:
+        _kadmin([*(f"{verb}_policy {host.params['policy']} {_POLICY}" for verb in ("add", "modify")), *commands])
         # kadmin exits 0 whatever happens, and its errors may quote a password.
         again = Host(host.module)
-        if _commands(again, wanted, _read(list(wanted))):
+        if list(_commands(again, _read())):
             raise Refusal(f"The KDC did not accept {again.changes[0]['resource']}.")
 
 
-def _commands(host: Host, wanted: dict[str, str], found: dict[str, tuple[str, str]]) -> list[str]:
-    commands = []
-    for name, password in wanted.items():
-        fingerprint = hmac.new(host.params["seed"].encode(), f"{name} {password}".encode(), "sha256").hexdigest()[:16]
-        quoted = '"' + password.replace('"', '""') + '"'
+def _commands(host: Host, found: dict[str, Principal]) -> Iterator[str]:
+    for name, password in {**host.params["services"], **host.params["accounts"]}.items():
         is_service = name in host.params["services"]
-        if name not in found:
-            host.change(f"principal {name}", "create")
-            commands.append(f"add_principal -clearpolicy -pw {quoted} {name}")
-        elif found[name][1] != fingerprint or (is_service and found[name][0] != "1"):  # someone ran ktadd
-            host.change(f"principal {name}", "update")
-            commands.append(f"change_password -pw {quoted} {name}")
-            commands += [f"modify_principal -kvno 1 {name}"] if is_service else []
-        else:
+        exported = is_service and name in found and found[name].key_version != "1"  # someone ran ktadd
+        if commands := _password_commands(host, name, password, found.get(name), exported):
+            yield from [*commands, *([f"modify_principal -kvno 1 {name}"] if is_service else [])]
+
+    people = json.loads(host.params["people"])
+    for name, person in people["passwords"].items():
+        principal = found.get(name)
+        sets_password = not principal or person["chosen"]
+        commands = _password_commands(host, name, person["password"], principal) if sets_password else []
+        if principal and (principal.is_locked or not principal.is_person):
+            host.change(f"principal {name}", "enable")
+        elif not commands:
             continue
-        commands.append(f"set_string {name} dms:password {fingerprint}")
-    return commands
+        yield from [*commands, f"modify_principal -policy {_POLICY} +allow_tix -unlock {name}"]
+    for name, principal in found.items():
+        has_left = name in people["disabled"] or (principal.is_person and name not in people["passwords"])
+        if has_left and not principal.is_locked:
+            host.change(f"principal {name}", "disable")
+            yield f"modify_principal -allow_tix {name}"
 
 
-def _read(names: list[str]) -> dict[str, tuple[str, str]]:
-    """Return the key version and the password's fingerprint of each principal that exists."""
+def _password_commands(
+    host: Host, name: str, password: str, principal: Principal | None, in_any_case: bool = False
+) -> list[str]:
+    fingerprint = hmac.new(host.params["seed"].encode(), f"{name} {password}".encode(), "sha256").hexdigest()[:16]
+    if principal and principal.fingerprint == fingerprint and not in_any_case:
+        return []
+    host.change(f"principal {name}", "update" if principal else "create")
+    quoted = '"' + password.replace('"', '""') + '"'
+    # A policy would refuse the password that the person has already.
+    change = [f"modify_principal -clearpolicy {name}", f"change_password -pw {quoted} {name}"]
+    create = [f"add_principal -clearpolicy -pw {quoted} {name}"]
+    return [*(change if principal else create), f"set_string {name} dms:password {fingerprint}"]
+
+
+def _read() -> dict[str, Principal]:
+    names = [name.partition("@")[0] for name in run("kadmin.local", "list_principals").stdout.split()]
     listing = _kadmin([f"{verb} {name}" for name in names for verb in ("get_principal", "get_strings")])
     found = {}
     for entry in listing.split("Principal: ")[1:]:
         version, fingerprint = re.search(r"Key: vno (\d+)", entry), re.search(r"dms:password: (\w+)", entry)
-        found[entry.partition("@")[0]] = (
-            version[1] if version else "",
-            fingerprint[1] if fingerprint else "",
+        found[entry.partition("@")[0]] = Principal(
+            key_version=version[1] if version else "",
+            fingerprint=fingerprint[1] if fingerprint else "",
+            is_person=f"Policy: {_POLICY}\n" in entry,
+            is_locked="DISALLOW_ALL_TIX" in entry,
         )
     return found
 

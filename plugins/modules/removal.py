@@ -7,6 +7,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from ..module_utils.clients import psql
 from ..module_utils.host import DATA_ROOT, RELEASES, Host, Refusal, execute, run
 from ..module_utils.ledger import LEDGERS, Ledger
 
@@ -39,6 +40,9 @@ def remove(host: Host) -> None:
     for ledger in ledgers:  # one service may write in another's folder
         if ledger.folder.name not in _LAST:
             _stop(ledger)
+    for ledger in ledgers if "postgresql" in keep else ():  # otherwise they go with its folder
+        for database in ledger.entries("database"):
+            psql('DROP DATABASE IF EXISTS :"name" WITH (FORCE)', name=database)
     for release in RELEASES.glob("*"):
         needed = str(release) in host.params["keep_releases"] or _in_use(release, going)
         if not needed and host.change(release, "delete"):

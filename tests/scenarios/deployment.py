@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 REPOSITORY = Path(__file__).parents[2]
-SMALL = (REPOSITORY / "inventories/lab/platform.yml").read_text()
+SMALL, LAB = ((REPOSITORY / f"inventories/{name}/platform.yml").read_text() for name in ("small", "lab"))
 
 
 def eventually(condition, timeout=120):

@@ -11,7 +11,9 @@ from tests.scenarios.deployment import run
 
 class Portal:
     def __init__(self, deployment):
-        self.url = next(row["url"] for row in deployment.json("status", expect=None)["services"] if row["url"])
+        self.url = next(
+            row["url"] for row in deployment.json("status", expect=None)["services"] if row["name"] == "ckan"
+        )
         self.token = deployment.secret("ckan/api-token")
         self.authority = deployment.folder.parent / f"{deployment.folder.name}.crt"
         self.authority.write_text(deployment.secret("ca/certificate"))

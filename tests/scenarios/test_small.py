@@ -1,4 +1,4 @@
-"""The small platform's life, from an empty folder to `destroy`. The tests follow each other."""
+"""The life of what `make up` builds, from an empty folder to `destroy`. The tests follow each other."""
 
 import base64
 import html
@@ -7,8 +7,10 @@ import re
 import subprocess
 import threading
 
+import ckanapi
 import pytest
-from tests.scenarios.deployment import REPOSITORY, SMALL, eventually, run
+from tests.scenarios.deployment import LAB, REPOSITORY, eventually, run
+from tests.scenarios.people import Sites, chromium
 from tests.scenarios.portal import Portal
 from tests.scenarios.traces import command_lines, traces_of
 
@@ -24,14 +26,14 @@ runuser -u ckan -- psql -At datastore -c '\\dt'; find /srv/dms/ckan/storage -typ
 
 @pytest.fixture(scope="module")
 def small(environment):
-    with environment("small", SMALL) as deployment:
+    with environment("small", LAB) as deployment:
         yield deployment
 
 
 @pytest.fixture(scope="module")
 def first_run(small):
     """The first apply and verify at full verbosity, with every command line that ran meanwhile."""
-    for name in ("ckan/admin-password", "kerberos/admin-password"):
+    for name in ("ckan/admin-password", "kerberos/admin-password", "keycloak/admin-password", "users/ana/password"):
         small.dmsctl("secret set", name, stdin=f"{PASSWORD}\n")
     seen, finished = set(), threading.Event()
 
@@ -46,6 +48,16 @@ def first_run(small):
         finished.set()
 
 
+@pytest.fixture(scope="module")
+def sites(small, first_run):
+    return Sites(small)
+
+
+@pytest.fixture(scope="module")
+def ana(sites):
+    return sites.person("ana")
+
+
 def test_plan_and_exec_work_before_apply_and_write_nothing(small):
     assert {host for host, *change in small.changes("plan") if change == ["create", "lab host"]} == HOSTS
     assert small.dmsctl("exec", "--", "cat", stdin="through").stdout == "through"
@@ -56,12 +68,14 @@ def test_plan_and_exec_work_before_apply_and_write_nothing(small):
 def test_apply_builds_a_platform_that_passes_its_checks(first_run):
     report = json.loads(first_run[0].stdout)
     assert {change["host"] for change in report["changes"]} == {*HOSTS, "controller"}
-    assert {check["name"].partition(":")[0] for check in report["checks"]} == {"ckan", "hdfs", "hosts", "kerberos"}
+    assert {check["name"].partition(":")[0] for check in report["checks"]} == {
+        "ckan",
+        "hdfs",
+        "hosts",
+        "kerberos",
+        "sign_in",
+    }
     assert {check["outcome"] for check in report["checks"]} == {"passed"}
-
-
-def test_second_apply_changes_nothing(small, first_run):
-    assert small.changes("apply") == set()
 
 
 def test_plain_ansible_agrees(small, first_run):
@@ -88,7 +102,7 @@ def test_no_secret_shows_in_output_logs_or_process_lists(small, first_run):
 
 
 def test_verify_leaves_nothing_behind(small, first_run):
-    assert small.ssh("ckan", CONTENTS) == "0|0|0|0|0\npublic|_table_stats|table|ckan"
+    assert small.ssh("ckan", CONTENTS) == "0|0|4|0|0\npublic|_table_stats|table|ckan"
     assert small.hdfs("hdfs dfs -ls -R /user/dms-verify /tmp") == ""
 
 
@@ -103,6 +117,91 @@ def test_admin_signs_in_at_the_printed_address(small, first_run, tmp_path):
     status, page = portal.request("/user/login", *browser, *options, token=None)
     assert status == 200
     assert "/ckan-admin" in page
+
+
+def test_person_signs_in_from_the_landing_page_uploads_and_signs_out(sites, ana, tmp_path):
+    (file := tmp_path / "fires.txt").write_text("Győr,3\n")
+    with chromium() as page:
+        page.goto(sites.keycloak)
+        page.get_by_role("link", name="Data portal").click()
+        page.get_by_role("link", name="Log in").click()
+        page.click("#oauth2-login")
+        page.fill("#username", "ana")
+        page.fill("#password", PASSWORD)
+        page.click("#kc-login")
+        page.wait_for_url(f"{sites.ckan}/**")
+
+        page.goto(f"{sites.ckan}/dataset/new")
+        page.locator("#field-title").press_sequentially("Fires")
+        page.select_option("#field-private", "True")
+        page.click("button[name=save]")
+        page.set_input_files("input[type=file]", file)
+        page.click("button[value=go-metadata]")
+        page.wait_for_url("**/dataset/fires")
+
+        page.locator("form[action$=logout] button").first.click()
+        page.wait_for_url("**/user/logged_out_redirect*")
+        assert page.goto(f"{sites.ckan}/dataset/fires").url != f"{sites.ckan}/dataset/fires" or "404" in page.content()
+        page.goto(f"{sites.ckan}/oauth2/login")
+        assert page.locator("#password").is_visible()  # Keycloak has forgotten her too
+
+
+def test_other_organization_is_refused_the_dataset_its_file_and_the_home(sites, ana):
+    hers, his = ana.with_token(), sites.person("bence").with_token()
+    dataset = sites.action(hers, "package_show", id="fires").json()["result"]
+    assert (dataset["organization"]["title"], dataset["private"]) == ("Wildfire Pilot", True)
+    file, home = dataset["resources"][0]["url"], f"{sites.gateway}/user/ana?op=LISTSTATUS"
+    assert (hers.get(file).content.decode(), hers.get(home).status_code) == ("Győr,3\n", 200)
+
+    assert sites.action(his, "package_show", id="fires").status_code == 403
+    assert his.get(file).status_code in (403, 404)
+    assert "Permission denied" in his.get(home).text
+
+
+def test_ckanapi_publishes_for_the_whole_project(sites, ana, monkeypatch, tmp_path):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(sites.authority))
+    monkeypatch.setenv("no_proxy", ".localhost")
+    marta = ckanapi.RemoteCKAN(sites.ckan, f"Bearer {sites.token('marta', sites.person('marta').password)}")
+    marta.action.package_create(name="plan", owner_org="consortium", private=True)
+    (file := tmp_path / "plan.bin").write_bytes(b"x" * (3 << 20))
+    with file.open("rb") as upload:
+        marta.action.resource_create(package_id="plan", upload=upload)
+
+    api_token = sites.action(ana.with_token(), "api_token_create", user="ana", name="mine").json()["result"]["token"]
+    found = ckanapi.RemoteCKAN(sites.ckan, api_token).action.package_show(id="plan")
+    assert found["resources"][0]["size"] == 3 << 20
+    with pytest.raises(ckanapi.NotAuthorized):
+        ckanapi.RemoteCKAN(sites.ckan).action.package_show(id="plan")
+
+
+def test_same_password_gets_a_ticket_a_home_and_the_same_groups(small, ana):
+    session = "kinit ana >/dev/null && echo mine | hdfs dfs -put - note && hdfs groups"
+    assert set(small.ssh("dn-1", session, stdin=PASSWORD).split()[2:]) == {"consortium", "wildfires"}
+    read = "curl -sSf --negotiate -u : 'https://hdfs-gateway.lab.test/webhdfs/v1/user/ana/note?op=OPEN'"
+    assert ana.kerberos(read).stdout == "mine\n"
+
+
+def test_changed_password_holds_everywhere_and_a_second_apply_changes_nothing(small, sites, ana):
+    in_keycloak, with_kpasswd = f" {PASSWORD} 李 ", f"{PASSWORD}!"
+    with chromium() as page:
+        page.goto(sites.keycloak)
+        page.get_by_role("link", name="Your account").click()
+        page.fill("#username", "ana")
+        page.fill("#password", PASSWORD)
+        page.click("#kc-login")
+        page.wait_for_url("**/account/**")
+        page.goto(f"{sites.keycloak}/realms/dms/account/account-security/signing-in")
+        page.get_by_role("button", name="Update").click()
+        for password in ("short", in_keycloak):
+            page.fill("#password-new", password)
+            page.fill("#password-confirm", password)
+            page.locator("[type=submit]").first.click()
+        page.wait_for_url("**/account/**")
+    assert ana.passes(in_keycloak) == (True, True)
+
+    ana.kerberos("kpasswd", password=in_keycloak, typed=f"{in_keycloak}\n{with_kpasswd}\n{with_kpasswd}\n")
+    assert small.changes("apply") == set()
+    assert [ana.passes(password) for password in (with_kpasswd, PASSWORD)] == [(True, True), (False, False)]
 
 
 def test_exec_has_the_names_the_ca_and_the_realm(small, first_run):

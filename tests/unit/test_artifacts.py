@@ -10,7 +10,7 @@ from dmsctl.errors import Failure
 from dmsctl.lab.apt_proxy import AptProxy
 from dmsctl.prepare import releases_of
 
-EVERYTHING = "domain: a.test\nhosts:\n  one: {services: [ckan, kerberos, namenode, datanode]}\n"
+EVERYTHING = "domain: a.test\nhosts:\n  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway]}\n"
 
 
 def test_shipped_locks_cover_the_defaults_and_name_no_host(write):

@@ -183,6 +183,8 @@ _WORDS = st.sampled_from(
         "web",
         "2",
         "datanode",
+        "organizations",
+        "editor",
     ]
 )
 _ANYTHING = st.recursive(
@@ -191,7 +193,12 @@ _ANYTHING = st.recursive(
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from(["hosts", "ckan", "hdfs", "static", "domain", "provider", "web"]), _ANYTHING)
+@given(
+    st.sampled_from(
+        ["hosts", "ckan", "hdfs", "static", "domain", "provider", "web", "users", "organizations", "project"]
+    ),
+    _ANYTHING,
+)
 def test_any_shape_is_read_or_refused_but_never_crashes(write, key, value):
     data = yaml.safe_load(CLEAN)
     (data["hosts"] if key == "web" else data)[key] = value

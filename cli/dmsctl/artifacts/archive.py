@@ -25,6 +25,15 @@ def download(archive: Archive, folder: Path, scratch: Path) -> Path:
     return file
 
 
+def unpack(file: Path, scratch: Path, name: str, landmark: str) -> Path:
+    (unpacked := scratch / "unpacked").mkdir()
+    run("tar", "--extract", "--no-same-owner", "--file", file, "--directory", unpacked)
+    for root in (unpacked, *unpacked.iterdir()):
+        if (root / landmark).exists():
+            return root
+    raise Failure(f"{file.name} is not a {name} release: it has no {landmark}.")
+
+
 @dataclass
 class FromArchive(Recipe):
     name: str
@@ -41,10 +50,4 @@ class FromArchive(Recipe):
         return {"sha256": self.request()}
 
     def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
-        (unpacked := scratch / "unpacked").mkdir()
-        file = download(self.archive, self.folder, scratch)
-        run("tar", "--extract", "--no-same-owner", "--file", file, "--directory", unpacked)
-        for root in (unpacked, *unpacked.iterdir()):
-            if (root / self.landmark).exists():
-                return root
-        raise Failure(f"{self.archive.url} is not a {self.name} release: it has no {self.landmark}.")
+        return unpack(download(self.archive, self.folder, scratch), scratch, self.name, self.landmark)

@@ -1,17 +1,26 @@
 """Where each component comes from."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from dmsctl.artifacts.archive import FromArchive
 from dmsctl.artifacts.ckan import CkanRecipe
-from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven
+from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven, HttpfsFromMaven
+from dmsctl.artifacts.keycloak import KeycloakRecipe
 from dmsctl.artifacts.recipe import Recipe
 from dmsctl.model.schema import Platform
 
-SECTIONS = {"java": "java", "solr": "solr", "hadoop": "hdfs", "ckan": "ckan"}
+SECTIONS = {
+    "java": "java",
+    "solr": "solr",
+    "hadoop": "hdfs",
+    "httpfs": "gateway",
+    "ckan": "ckan",
+    "keycloak": "keycloak",
+}
 """The section of platform.yml that has each component's `version` and `archive`."""
 
 
@@ -22,17 +31,21 @@ def cache_folder() -> Path:
 def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
     cache = cache_folder()
     java_extras = ("jmods", "include", "man", "lib/src.zip", "lib/ct.sym")
+    java = partial(FromConda, "java", cache=cache, package="openjdk", inside="lib/jvm", unused=java_extras)
     solr_extras = ("modules", "cross-dc-manager", "docs", "example")
     found: dict[str, Recipe] = {
-        "java": FromConda("java", platform.java.version, cache, "openjdk", "lib/jvm", java_extras),
+        "java": java(platform.java.version),
         "solr": FromConda("solr", platform.solr.version, cache, "apache-solr", "libexec/apache-solr", solr_extras),
         "hadoop": HadoopFromMaven("hadoop", platform.hdfs.version),
         "ckan": CkanRecipe(platform.ckan, folder, cache),
+        "httpfs": HttpfsFromMaven("httpfs", platform.gateway.version),
+        "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
     }
     for name, landmark in (
         ("java", "bin/java"),
         ("solr", "server/start.jar"),
         ("hadoop", "share/hadoop/hdfs"),
+        ("httpfs", "share/hadoop/hdfs"),
     ):
         if archive := (section := getattr(platform, SECTIONS[name])).archive:
             found[name] = FromArchive(name, section.version, archive, folder, landmark)

@@ -23,7 +23,7 @@ _OVERRIDES = [
     "urllib3",
     "psycopg2; python_version < '0'",
 ]  # xloader's pins clash with CKAN's
-_OUR_EXTENSION = COLLECTION / "extensions" / "ckanext-dms"
+_OUR_EXTENSIONS = [COLLECTION / "extensions" / name for name in ("ckanext-dms", "ckanext-dms-oauth2")]
 _DECLARATIONS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _LITTER = (".git", ".venv", "__pycache__", "build", "*.egg-info", ".*_cache", "node_modules")
 
@@ -36,7 +36,7 @@ class CkanRecipe(Recipe):
 
     def __post_init__(self) -> None:
         self.name, self.version = "ckan", self.settings.version
-        extensions = [_OUR_EXTENSION, *(read_extension(self.folder, text) for text in self.settings.extensions)]
+        extensions = [*_OUR_EXTENSIONS, *(read_extension(self.folder, text) for text in self.settings.extensions)]
         self.published = [extension for extension in extensions if isinstance(extension, str)]
         self.local = [extension for extension in extensions if isinstance(extension, Path)]
 

@@ -58,3 +58,23 @@ class HadoopFromMaven(Recipe):
             (share / folder).mkdir(parents=True, exist_ok=True)
             jar.rename(share / folder / jar.name)
         return scratch / "release"
+
+
+@dataclass
+class HttpfsFromMaven(Recipe):
+    """What the gateway needs besides Hadoop's own jars."""
+
+    name: str
+    version: str
+
+    def request(self) -> list[str]:
+        return [f"org.apache.hadoop:hadoop-hdfs-httpfs:{self.version}", "com.googlecode.json-simple:json-simple:1.1.1"]
+
+    def resolve(self, scratch: Path, shipped: Lock) -> Lock:
+        return {"maven": maven.hashes(self.request(), scratch)}
+
+    def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
+        (share := scratch / "release/share/hadoop/hdfs").mkdir(parents=True)
+        for jar in maven.fetch(lock["maven"], scratch).values():
+            jar.rename(share / jar.name)
+        return scratch / "release"

@@ -9,7 +9,7 @@ from dmsctl.errors import Failure
 from dmsctl.process import run
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
-_FIELDS = ("groupId", "artifactId", "version", "classifier")
+_FIELDS = ("groupId", "artifactId", "version", "classifier", "type")
 
 
 def resolve(roots: Iterable[str], scratch: Path) -> dict[str, str]:
@@ -22,7 +22,12 @@ def resolve(roots: Iterable[str], scratch: Path) -> dict[str, str]:
         if ":jar:" in line:
             group, artifact, _, *classifier, version, _ = line.split()[0].split(":")
             names.append(":".join((group, artifact, version, *classifier)))
-    return {name: sha256_of(jar) for name, jar in _download(sorted(names), scratch).items()}
+    return hashes(sorted(names), scratch)
+
+
+def hashes(names: Iterable[str], scratch: Path) -> dict[str, str]:
+    """A file that is not a jar is named GROUP:ARTIFACT:VERSION::TYPE."""
+    return {name: sha256_of(file) for name, file in _download(names, scratch).items()}
 
 
 def fetch(locked: Mapping[str, str], scratch: Path) -> dict[str, Path]:
@@ -40,7 +45,12 @@ def _download(names: Iterable[str], scratch: Path) -> dict[str, Path]:
     _fill(plugin, _PLUGIN)
     _add_all(SubElement(SubElement(plugin, "configuration"), "artifactItems"), "artifactItem", names)
     _mvn(project, scratch, "copy", "-DoutputDirectory=jars")
-    return {name: scratch / "jars" / f"{'-'.join(name.split(':')[1:])}.jar" for name in names}
+    return {name: scratch / "jars" / _file_name(name) for name in names}
+
+
+def _file_name(name: str) -> str:
+    stem, _, extension = name.partition("::")
+    return f"{'-'.join(stem.split(':')[1:])}.{extension or 'jar'}"
 
 
 def _project() -> Element:

@@ -13,6 +13,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
+from dmsctl.people import password_name
 from dmsctl.playbook import Outcome, changes_in, unlocking_on_failure
 from dmsctl.services import SERVICES
 
@@ -139,10 +140,18 @@ def _print_way_in(inventory: Inventory) -> None:
         for line in lines:
             results.print(f"      {line}")
 
-    for host in inventory.topology.running("ckan"):
+    if "keycloak" in inventory.topology.services:
+        user = next((name for name, user in inventory.topology.platform.users.items() if not user.disabled), "NAME")
+        section(
+            "Start",
+            inventory.web.url("keycloak"),
+            f"A user's first password:     dmsctl secret get {env} {password_name(user)}",
+            f"Keycloak's console, /admin:  dmsctl secret get {env} keycloak/admin-password",
+        )
+    if "ckan" in inventory.topology.services:
         section(
             "CKAN",
-            inventory.site_url(host),
+            inventory.web.url("ckan"),
             f"Sign in as admin. Password:  dmsctl secret get {env} ckan/admin-password",
             f"API token:                   dmsctl secret get {env} ckan/api-token",
             f"CA for your browser:         dmsctl secret get {env} ca/certificate",
@@ -153,4 +162,8 @@ def _print_way_in(inventory: Inventory) -> None:
             f"hdfs://{host.fqdn}:8020",
             f"Sign in as admin. Password:  dmsctl secret get {env} kerberos/admin-password",
             f"On a host:                   dmsctl ssh {env} {host.name}, then kinit admin and hdfs dfs -ls /",
+            *(
+                f"From anywhere:               {inventory.url(gateway, 'hdfs-gateway')}"
+                for gateway in inventory.topology.running("hdfs-gateway")
+            ),
         )

@@ -14,6 +14,7 @@ from dmsctl.errors import BadInput
 from dmsctl.model.problems import InvalidFile
 from dmsctl.model.settings import is_confidential
 from dmsctl.model.topology import Topology
+from dmsctl.people import organizations
 
 _STARTER = Path(__file__).parent.parent / "starter.yml"
 
@@ -63,8 +64,9 @@ def show(environment: Environment, as_json: bool) -> None:
 
 
 def _filled_in(topology: Topology) -> dict[str, Any]:
-    every = topology.platform.model_dump()
-    shown = {key: every[key] for key in ("provider", "domain", "protected", "operators", topology.platform.provider)}
+    platform = topology.platform
+    every = platform.model_dump()
+    shown = {key: every[key] for key in ("provider", "domain", "protected", "operators", platform.provider)}
     shown["hosts"] = {
         name: {
             "fqdn": host.fqdn,
@@ -83,12 +85,26 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
             key: "(hidden)" if isinstance(value, str) and is_confidential(key) else value
             for key, value in every["ckan"]["settings"].items()
         }
-        names = {"hostname": topology.ckan_hostname, "admin_email": topology.ckan_admin_email}
         shown |= {
-            "ckan": {**every["ckan"], **names, "settings": settings},
+            "ckan": {**every["ckan"], "admin_email": topology.ckan_admin_email, "settings": settings},
             "solr": every["solr"],
             "java": every["java"],
         }
     if "namenode" in topology.services:
         shown |= {"hdfs": {**every["hdfs"], "replication": topology.replication}, "java": every["java"]}
+    for site in topology.sites.values():
+        shown[site.section] = {**shown.get(site.section, every[site.section]), "hostname": site.hostname}
+    if titles := organizations(topology):
+        shown["project"] = platform.project
+        shown["organizations"] = {name: {"title": title or name} for name, title in titles.items()}
+    if platform.users:
+        shown["users"] = {
+            name: {
+                **every["users"][name],
+                "name": user.name or name,
+                "quota": user.quota or platform.hdfs.home_quota,
+                "organizations": {platform.project: "member", **user.organizations},
+            }
+            for name, user in platform.users.items()
+        }
     return shown

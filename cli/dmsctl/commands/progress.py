@@ -8,7 +8,7 @@ from rich.text import Text
 
 from dmsctl.commands.output import messages, notify
 from dmsctl.environment import Environment
-from dmsctl.playbook import Event, Outcome, changes_in, run_playbook
+from dmsctl.playbook import CONTROLLER, Event, Outcome, changes_in, run_playbook
 
 _NAMED_CHANGES = 2
 
@@ -20,8 +20,7 @@ def run_with_progress(
     verbosity: int,
     list_changes: bool = True,
 ) -> Outcome:
-    width = max(len("controller"), *map(len, environment.topology.hosts))
-    environment.id  # noqa: B018 (a bad ID is bad input, and should not be left to Ansible to report)
+    width = max(len(CONTROLLER), *map(len, environment.topology.hosts))
     running: dict[str, TaskID] = {}
     progress = Progress(
         SpinnerColumn(),
@@ -42,7 +41,7 @@ def run_with_progress(
             notify(notice)
         if list_changes and event["event"] == "ok" and (changes := changes_in(event)):
             hosts = {change["host"] for change in changes}
-            host = hosts.pop() if len(hosts) == 1 else "controller"
+            host = hosts.pop() if len(hosts) == 1 else CONTROLLER
             messages.print(
                 Text.assemble(("✓ ", "green"), f"{host:{width}}  {event['task']}", (_summary(changes), "dim"))
             )

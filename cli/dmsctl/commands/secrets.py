@@ -9,6 +9,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.model.problems import nearest
 from dmsctl.model.values import SECRET_NAME
+from dmsctl.people import password_name
 from dmsctl.secrets.generate import check_settable
 from dmsctl.secrets.store import SecretStore
 
@@ -36,6 +37,9 @@ def get(environment: Environment, name: str, as_json: bool) -> None:
 def set_from_input(environment: Environment, name: str, as_json: bool) -> None:
     if not re.fullmatch(SECRET_NAME, name):
         raise BadInput(f"{name!r} cannot name a secret.\n  Write it like smtp/password.")
+    if name.startswith("users/") and name not in (known := list(map(password_name, environment.platform.users))):
+        advice = f"Did you mean {meant}?" if (meant := nearest(name, known)) else "List the user first."
+        raise BadInput(f"{name} is not the password of a user in {environment.file}.\n  {advice}")
     try:
         typed = getpass.getpass(f"{name}: ") if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig")
     except UnicodeDecodeError:

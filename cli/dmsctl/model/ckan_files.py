@@ -1,4 +1,4 @@
-"""The operator's own files that the `ckan` section names: metadata schemas, extensions and certificates."""
+"""The operator's own files that the `ckan` section names: metadata schemas and extensions."""
 
 import json
 from dataclasses import dataclass
@@ -50,24 +50,3 @@ def read_extension(folder: Path, text: str) -> Path | str:
     except InvalidRequirement:
         advice = "Write ckanext-name==1.0, ckanext-name @ git+https://host/repository@tag, or ./folder."
         raise Refused(f"has {text!r}, which is not a Python requirement", advice) from None
-
-
-def read_certificates(folder: Path, name: str, for_name: str | None = None) -> str:
-    """Return a file's certificates as PEM, and nothing else that is in it, such as a key."""
-    from cryptography import x509  # validate stays quick for those who have none
-    from cryptography.hazmat.primitives.serialization import Encoding
-
-    try:
-        chain = x509.load_pem_x509_certificates((folder / name).read_bytes())
-        names = chain[0].extensions.get_extension_for_class(x509.SubjectAlternativeName).value if for_name else None
-    except (OSError, ValueError, x509.ExtensionNotFound) as error:
-        advice = "Give a PEM file, as a path from the folder of platform.yml."
-        raise Refused(
-            f"names {name}, which cannot be used: {getattr(error, 'strerror', None) or 'no certificate'}", advice
-        ) from None
-    if for_name and names:
-        covered = names.get_values_for_type(x509.DNSName)
-        if not {for_name, f"*.{for_name.partition('.')[2]}"} & set(covered):
-            advice = "Put the site's own certificate first in the file, or set ckan.hostname."
-            raise Refused(f"is for {', '.join(covered)}, not for {for_name}", advice)
-    return "".join(certificate.public_bytes(Encoding.PEM).decode() for certificate in chain)

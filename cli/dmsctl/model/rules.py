@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dmsctl.model.ckan_files import read_certificates, read_extension, read_schema
+from dmsctl.model.certificates import read_certificates
+from dmsctl.model.ckan_files import read_extension, read_schema
 from dmsctl.model.problems import KeyPath, Refused, dotted
-from dmsctl.model.topology import Topology, names_of
+from dmsctl.model.topology import Site, Topology, names_of
 from dmsctl.model.values import format_size
 from dmsctl.services import SERVICES
 
@@ -43,6 +44,7 @@ def placement_findings(topology: Topology) -> Iterator[Finding]:
         yield ("hdfs", "replication"), message, f"Add a DataNode, or set hdfs.replication to {count}."
     for host in topology.running("ckan")[:1]:
         yield from _portal_findings(topology, host.name)
+    yield from _hostname_findings(topology)
 
 
 def _portal_findings(topology: Topology, name: str) -> Iterator[Finding]:
@@ -51,9 +53,29 @@ def _portal_findings(topology: Topology, name: str) -> Iterator[Finding]:
     if volume and "max_upload" in ckan.model_fields_set and ckan.max_upload >= volume:
         message = f"ckan.max_upload is {format_size(ckan.max_upload)}, but {name}'s volume is {format_size(volume)}."
         yield ("ckan", "max_upload"), message, "Give the host a larger volume, or lower ckan.max_upload."
-    for other in topology.hosts.values():
-        if other is not host and other.fqdn == ckan.hostname:
-            yield ("ckan", "hostname"), f"ckan.hostname is the name of host {other.name}.", "Choose another."
+
+
+def _hostname_findings(topology: Topology) -> Iterator[Finding]:
+    sites = topology.sites.values()
+    for site in sites:
+        owners = [
+            *(
+                f"host {host.name}"
+                for host in topology.hosts.values()
+                if host.fqdn == site.hostname and host is not site.host
+            ),
+            *(
+                other.service
+                for other in sites
+                if other is not site and site.hostname in (other.hostname, other.inner_name)
+            ),
+        ]
+        if site.service != "ckan" and site.hostname == site.inner_name:
+            owners.append(f"{site.service} inside the platform")
+        if owners:
+            path = (site.section, "hostname") if site.settings.hostname else ("hosts", site.host.key, "services")
+            message = f"{site.service} would be {site.hostname}, which is the name of {owners[0]}."
+            yield path, message, f"Choose another {site.section}.hostname."
 
 
 def file_findings(topology: Topology, folder: Path) -> Iterator[Finding]:
@@ -70,8 +92,9 @@ def file_findings(topology: Topology, folder: Path) -> Iterator[Finding]:
         if first := files_by_type.get((schema.kind, schema.type)):
             yield path, f"{first} and {name} both define the {schema.kind} type {schema.type}.", "Keep one."
         files_by_type[schema.kind, schema.type] = name
-    for path, problem in _certificate_problems(topology, folder):
-        yield path, f"{dotted(path)} {problem.predicate}.", problem.advice
+    for site in topology.sites.values():
+        for path, problem in _certificate_problems(site, folder):
+            yield path, f"{dotted(path)} {problem.predicate}.", problem.advice
     for index, text in enumerate(ckan.extensions):
         try:
             read_extension(folder, text)
@@ -79,14 +102,13 @@ def file_findings(topology: Topology, folder: Path) -> Iterator[Finding]:
             yield ("ckan", "extensions", index), f"ckan.extensions {refusal.predicate}.", refusal.advice
 
 
-def _certificate_problems(topology: Topology, folder: Path) -> Iterator[tuple[KeyPath, Refused]]:
-    ckan = topology.platform.ckan
-    if ckan.certificate and ckan.acme:
-        yield ("ckan", "acme"), Refused("is set together with ckan.certificate", "Keep one of them.")
-    files = {("ckan", "certificate"): ckan.certificate, ("ckan", "acme", "ca"): ckan.acme and ckan.acme.ca}
-    for path, name in files.items():
+def _certificate_problems(site: Site, folder: Path) -> Iterator[tuple[KeyPath, Refused]]:
+    section, own, acme = site.section, site.settings.certificate, site.settings.acme
+    if own and acme:
+        yield (section, "acme"), Refused(f"is set together with {section}.certificate", "Keep one of them.")
+    for path, name in {(section, "certificate"): own, (section, "acme", "ca"): acme and acme.ca}.items():
         try:
-            if name and topology.running("ckan"):
-                read_certificates(folder, name, topology.ckan_hostname if path[1] == "certificate" else None)
+            if name:
+                read_certificates(folder, name, site.hostname if path[1] == "certificate" else None)
         except Refused as refusal:
             yield path, refusal

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from dmsctl.model.names import AccountName, Mailbox, Title
 from dmsctl.model.settings import CkanSettings, HadoopSettings
 from dmsctl.model.values import (
     GB,
@@ -16,6 +17,7 @@ from dmsctl.model.values import (
     HostName,
     Line,
     Listed,
+    MayBeEmpty,
     Networks,
     Port,
     PublicKeys,
@@ -30,6 +32,8 @@ from dmsctl.model.values import (
 from dmsctl.services import SERVICES
 
 LAB_SYSTEMS = {"Debian 12": "bookworm", "Debian 13": "trixie"}
+
+Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
 
 
 class Section(BaseModel):
@@ -138,16 +142,30 @@ class Hdfs(Component):
     version: Annotated[str, _series("3.4", "Hadoop")] = "3.4.3"
     replication: Annotated[int, number_between(1, 512)] | None = None
     allow_from: Networks | None = None
+    home_quota: Quota = 100 * GB
     settings: HadoopSettings = {}
 
 
-class Ckan(Component):
-    version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
-    title: Line = "Research data"
+class Website(Component):
     hostname: DomainName | None = None
     allow_from: Networks | None = None
     certificate: Line | None = None
     acme: Acme | None = None
+
+
+class Gateway(Website):
+    version: Annotated[str, _series("3.4", "Hadoop")] = "3.4.2"
+
+
+class Keycloak(Website):
+    version: Annotated[str, _series("26", "Keycloak")] = "26.7.3"
+    java_version: Version = "21.0.10"
+    admin_from: Networks | None = None
+
+
+class Ckan(Website):
+    version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
+    title: Line = "Research data"
     admin_email: Email | None = None
     max_upload: Annotated[int, size_between(MB, 1 << 40)] = 10 * GB
     extensions: Annotated[list[Line], Listed] = []
@@ -157,6 +175,19 @@ class Ckan(Component):
     ] = []
     schemas: Annotated[list[Line], Listed] = []
     settings: CkanSettings = {}
+
+
+class Organization(Section):
+    title: Title | None = None
+
+
+class User(Section):
+    name: Title | None = None
+    email: Mailbox | None = None
+    admin: Flag = False
+    disabled: Flag = False
+    quota: Quota | None = None
+    organizations: Annotated[dict[str, Annotated[str, one_of(("member", "editor", "admin"), "role")]], MayBeEmpty] = {}
 
 
 class Platform(Section):
@@ -173,3 +204,8 @@ class Platform(Section):
     hdfs: Hdfs = Hdfs()
     solr: Solr = Solr()
     java: Java = Java()
+    keycloak: Keycloak = Keycloak()
+    gateway: Gateway = Gateway()
+    project: AccountName = "project"
+    organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
+    users: Annotated[dict[AccountName, User], MayBeEmpty] = {}

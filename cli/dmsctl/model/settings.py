@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator
 
 from dmsctl.model.problems import Refused
-from dmsctl.model.values import SECRET_NAME, matching, parse_text
+from dmsctl.model.values import SECRET_NAME, MayBeEmpty, matching, parse_text
 
 _FIXED = "The platform depends on its value; take the line out."
 
@@ -102,19 +102,18 @@ def _parse_value_or_secret(value: Any) -> str | SecretReference:
 
 
 _Key = Annotated[str, matching(r"[A-Za-z][A-Za-z0-9._@/-]*", "a setting's name", "Write it like a.b_c: value.")]
-_MayBeEmpty = BeforeValidator(lambda value: {} if value is None else value)
 
 CkanSettings = Annotated[
     dict[
         Annotated[_Key, _not_among(_CKAN_MANAGED)],
         Annotated[str | SecretReference, BeforeValidator(_parse_value_or_secret)],
     ],
-    _MayBeEmpty,
+    MayBeEmpty,
 ]
 HadoopSettings = Annotated[
     dict[
         Annotated[_Key, _not_among(_HADOOP_MANAGED), AfterValidator(_refuse_confidential)],
         Annotated[str, BeforeValidator(_parse_value)],
     ],
-    _MayBeEmpty,
+    MayBeEmpty,
 ]

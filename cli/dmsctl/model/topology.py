@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dmsctl.model.schema import HostEntry, Platform
+from dmsctl.model.schema import HostEntry, Platform, Website
 from dmsctl.model.values import GB
-from dmsctl.services import SERVICES, parts_of
+from dmsctl.services import SITES, acme_part, parts_of
 
 LAB_MEMORY = 2 * GB  # a lab host reports the whole machine's memory
 
@@ -24,7 +24,28 @@ class Host:
 
     @property
     def serves_web(self) -> bool:
-        return any(SERVICES[name].public_ports for name in self.entry.services)
+        return bool(_sites_among(self.entry.services))
+
+
+@dataclass(frozen=True)
+class Site:
+    """A service behind nginx."""
+
+    service: str
+    section: str
+    settings: Website
+    host: Host
+    hostname: str
+    inner_name: str
+    """What the other services call it. It keeps the platform's own certificate, which they trust."""
+
+    @property
+    def key_secret(self) -> str:
+        return f"{self.section}/tls-key"
+
+
+def _sites_among(services: list[str]) -> dict[str, str]:
+    return {name: section for name, section in SITES.items() if name in services}
 
 
 def names_of(key: str, entry: HostEntry) -> list[str]:
@@ -57,7 +78,24 @@ class Topology:
         }
 
     def _chosen_parts(self, entry: HostEntry) -> list[str]:
-        return ["acme"] if self.platform.ckan.acme and "ckan" in entry.services else []
+        sites = _sites_among(entry.services).items()
+        return [acme_part(service) for service, section in sites if getattr(self.platform, section).acme]
+
+    @cached_property
+    def sites(self) -> dict[str, Site]:
+        found = {}
+        for host in self.hosts.values():
+            for service, section in _sites_among(host.entry.services).items():
+                settings = getattr(self.platform, section)
+                # CKAN has its host's name. The others have their own, so that they can share a host with it.
+                usual, inner = (f"{service}.{parent}" for parent in (self.platform.domain, host.fqdn))
+                if service == "ckan":
+                    usual = inner = host.fqdn
+                found[service] = Site(service, section, settings, host, settings.hostname or usual, inner)
+        return found
+
+    def sites_on(self, host: Host) -> list[Site]:
+        return [site for site in self.sites.values() if site.host is host]
 
     def running(self, part: str) -> list[Host]:
         return [host for host in self.hosts.values() if part in host.parts]
@@ -88,7 +126,7 @@ class Topology:
 
     @property
     def ckan_hostname(self) -> str:
-        return self.platform.ckan.hostname or self.running("ckan")[0].fqdn
+        return self.sites["ckan"].hostname
 
     @property
     def ckan_admin_email(self) -> str:

@@ -114,6 +114,7 @@ def _as_list(value: Any) -> Any:
 
 Listed = BeforeValidator(_as_list)
 """One value stands for a list of one."""
+MayBeEmpty = BeforeValidator(lambda value: {} if value is None else value)
 
 Text = Annotated[str, BeforeValidator(parse_text)]
 Line = Annotated[Text, AfterValidator(_one_line)]

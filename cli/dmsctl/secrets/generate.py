@@ -1,5 +1,6 @@
 """Which secrets an environment needs, and how each is first made."""
 
+import re
 import secrets
 import time
 from collections.abc import Mapping
@@ -7,15 +8,14 @@ from datetime import UTC, datetime
 
 import jwt
 
+from dmsctl import people
 from dmsctl.errors import BadInput
 from dmsctl.model.topology import Topology
 from dmsctl.secrets import authority
-from dmsctl.services import TABLE
-
-STORE_PASSWORD = "changeit"  # Java insists on one; the file's mode is what protects a store
+from dmsctl.services import STORE_PASSWORD, TABLE
 
 _TOKENS = ("ckan/api-token", "ckan/xloader-token")
-_REPLACEABLE = {"ckan/admin-password", "kerberos/admin-password"}
+_REPLACEABLE = {"ckan/admin-password", "kerberos/admin-password", "keycloak/admin-password"}
 _PASSWORDS = {name for row in TABLE.values() for name in row.passwords}
 
 
@@ -35,6 +35,9 @@ def fill(values: dict[str, str], topology: Topology, environment_id: str, names:
     for name in lasting_names(topology):
         if name not in values:
             values[name] = _ckan_token(values["ckan/token-secret"]) if name in _TOKENS else secrets.token_hex(20)
+    for user in topology.platform.users:
+        if people.password_name(user) not in values:
+            values[people.password_name(user)] = people.first_password(values, user)
     issuer = authority.Identity(values["ca/key"], values["ca/certificate"])
     for host, wanted in names.items():
         certificate = values.get(f"hosts/{host}/certificate")
@@ -52,12 +55,15 @@ def _ckan_token(secret: str) -> str:
 def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
     if values.get(name) == value:
         return
+    user = re.fullmatch(people.password_name("(.+)"), name)
     if name in _TOKENS:
         _check_token(values, name, value)
     elif name.startswith(("ca/", "hosts/", "ssh/")) or (name in _PASSWORDS - _REPLACEABLE and name in values):
         raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
-    elif name in _PASSWORDS and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
+    elif (name in _PASSWORDS or user) and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
         raise BadInput(f"{name} must be one line of 8 to 200 characters.")
+    elif user and value.lower() == user[1]:
+        raise BadInput(f"{name} must not be the user's name.")
 
 
 def _check_token(values: Mapping[str, str], name: str, token: str) -> None:

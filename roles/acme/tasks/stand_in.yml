@@ -1,10 +1,8 @@
 ---
 - name: Make room for ACME
   dms.platform.service:
-    name: acme
-    directories:
-      /srv/dms/acme: {}
-      /srv/dms/acme/web: {}
+    name: "{{ acme_name }}"
+    directories: "{{ {acme_home: {}, acme_home ~ '/web': {} } }}"
 
 # nginx needs a certificate to start, and the CA needs nginx.
 - name: Start with the platform's own certificate

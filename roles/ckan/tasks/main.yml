@@ -23,15 +23,18 @@
 
     - name: Create CKAN's databases
       dms.platform.databases:
+        service: ckan
         roles: [ckan, datastore_read]
         databases: {ckan: ckan, datastore: ckan}
         # These read a table that is named in a string, where CKAN's check of who may read it does not look.
         withheld: {datastore: ^(ts_rewrite|ts_stat|.*_to_xml.*)$}
 
-    - name: Set up CKAN's tables, sysadmins and search index
+    - name: Set up CKAN's tables, accounts and search index
       dms.platform.ckan_site:
         python: "{{ ckan_home }}/bin/python"
         environment: "{{ ckan_environment }}"
+        people: "{{ lookup('dms.platform.people', 'accounts', 'organizations') }}"
+        subject_prefix: "{{ dms.subject_prefix }}"
         sysadmins:
           admin:
             email: "{{ dms.ckan.admin_email }}"

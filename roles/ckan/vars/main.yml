@@ -44,6 +44,14 @@ ckan_settings:
   REMEMBER_COOKIE_SECURE: true
   REMEMBER_COOKIE_SAMESITE: Lax
 
+ckan_keycloak:
+  ckan.oauth2.issuer: "{{ dms.keycloak.issuer }}"
+  ckan.oauth2.discovery_url: "{{ dms.keycloak.inner_issuer }}/.well-known/openid-configuration"
+  ckan.oauth2.client_id: ckan
+  ckan.oauth2.groups_claim: "" # apply sets the roles, so that a change does not wait for the next sign-in
+ckan_keycloak_secret:
+  ckan.oauth2.client_secret: "{{ lookup('dms.platform.secret', 'keycloak/ckan-secret') }}"
+
 ckan_secret_settings:
   use: egg:ckan # ends the chain of files
   SECRET_KEY: "{{ lookup('dms.platform.secret', 'ckan/secret-key') }}"
@@ -85,9 +93,12 @@ ckan_uwsgi:
 ckan_files:
   /etc/ckan/ckan.ini:
     content: >-
-      {{ {'app:main': ckan_settings | combine(dms.ckan.settings)} | combine(ckan_logging) | dms.platform.ckan_ini }}
+      {{ {'app:main': ckan_settings | combine(ckan_keycloak if dms.keycloak is defined else {}, dms.ckan.settings)}
+      | combine(ckan_logging) | dms.platform.ckan_ini }}
   /etc/ckan/secrets.ini:
-    content: "{{ {'app:main': ckan_secret_settings | combine(ckan_own_secrets)} | dms.platform.ckan_ini }}"
+    content: >-
+      {{ {'app:main': ckan_secret_settings | combine(ckan_keycloak_secret if dms.keycloak is defined else {}, ckan_own_secrets)}
+      | dms.platform.ckan_ini }}
     secret: true
 ckan_daemon:
   Environment: "{{ ckan_environment }}"

@@ -6,7 +6,9 @@
     files:
       # Hadoop reads hdfs-site.xml last, but some clients read core-site.xml alone.
       /etc/hadoop/core-site.xml:
-        content: "{{ hdfs_core_site | combine(dms.hdfs.settings) | dms.platform.hadoop_xml }}"
+        content: >-
+          {{ hdfs_core_site | combine(hdfs_directory if dms.keycloak is defined else {},
+          hdfs_gateway if dms.gateway is defined else {}, dms.hdfs.settings) | dms.platform.hadoop_xml }}
       /etc/hadoop/hdfs-site.xml:
         content: "{{ hdfs_site | combine(dms.hdfs.settings) | dms.platform.hadoop_xml }}"
       /etc/hadoop/ssl-client.xml:

@@ -7,4 +7,6 @@
     datanodes: "{{ dms.hdfs.datanodes }}"
     exclude_file: "{{ hdfs_exclude_file }}"
     folders: "{{ hdfs_folders }}"
+    people: "{{ lookup('dms.platform.people', 'home_quotas') }}"
+    locked_out: "{{ dms.groups.locked_out if dms.keycloak is defined else omit }}"
     timeout: "{{ hdfs_cluster_timeout }}"

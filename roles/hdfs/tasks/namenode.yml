@@ -4,6 +4,7 @@
   vars:
     hdfs_daemon: namenode
     hdfs_class: namenode.NameNode
+    hdfs_own_options: "{{ ['-Ddms.group.mapping=LdapGroupsMapping'] if dms.keycloak is defined else [] }}"
   block:
     - name: Look for the namespace
       dms.platform.hdfs_storage:
@@ -22,5 +23,6 @@
         account: hdfs
         directories:
           /srv/dms/namenode: {}
+        files: "{{ hdfs_directory_files if dms.keycloak is defined else {} }}"
         units:
           hdfs-namenode: "{{ hdfs_unit }}"

@@ -36,6 +36,36 @@ hdfs_core_site:
   hadoop.http.authentication.kerberos.keytab: /etc/hadoop/hdfs.keytab
   hadoop.http.authentication.signature.secret.file: /etc/hadoop/cookie-secret
 
+hdfs_directory:
+  # Only the NameNode has the directory's password, and it sets this as a system property.
+  dms.group.mapping: NullGroupsMapping
+  hadoop.security.group.mapping: org.apache.hadoop.security.${dms.group.mapping}
+  hadoop.security.group.mapping.ldap.url: ldaps://{{ dms.keycloak.fqdn }}
+  hadoop.security.group.mapping.ldap.ssl: true
+  hadoop.security.group.mapping.ldap.ssl.truststore: /etc/hadoop/trust.p12
+  hadoop.security.group.mapping.ldap.ssl.truststore.password.file: /etc/hadoop/trust-password
+  hadoop.security.group.mapping.ldap.bind.user: cn=hdfs,ou=services,dc=dms
+  hadoop.security.group.mapping.ldap.bind.password.file: /etc/hadoop/ldap-password
+  hadoop.security.group.mapping.ldap.base: dc=dms
+  hadoop.security.group.mapping.ldap.search.filter.user: (&(objectClass=dmsAccount)(uid={0}))
+  hadoop.security.group.mapping.ldap.search.filter.group: (objectClass=groupOfNames)
+  hadoop.security.group.mapping.ldap.connection.timeout.ms: 3000
+  hadoop.security.group.mapping.ldap.read.timeout.ms: 5000
+  # So short that a change to the groups is in force when apply ends.
+  hadoop.security.groups.cache.secs: 3
+  hadoop.security.groups.negative-cache.secs: 3
+hdfs_directory_files:
+  /etc/hadoop/ldap-password:
+    content: "{{ lookup('dms.platform.secret', 'openldap/hdfs-password') }}"
+    secret: true
+  /etc/hadoop/trust-password:
+    content: "{{ dms.store_password }}"
+
+hdfs_gateway:
+  hadoop.proxyuser.httpfs.hosts: "{{ dms.gateway.fqdn }}"
+  hadoop.proxyuser.httpfs.groups: "{{ dms.keycloak.project }}"
+  hadoop.proxyuser.httpfs.users: admin,dms-verify,httpfs
+
 hdfs_site:
   dfs.replication: "{{ dms.hdfs.replication }}"
   dfs.cluster.administrators: hdfs supergroup
@@ -73,12 +103,12 @@ hdfs_site:
 hdfs_trust:
   ssl.client.truststore.location: /etc/hadoop/trust.p12
   ssl.client.truststore.type: pkcs12
-  ssl.client.truststore.password: changeit # Java insists on one; a file's mode is what protects it
+  ssl.client.truststore.password: "{{ dms.store_password }}"
 hdfs_identity:
   ssl.server.keystore.location: /etc/hadoop/host.p12
   ssl.server.keystore.type: pkcs12
-  ssl.server.keystore.password: changeit
-  ssl.server.keystore.keypassword: changeit
+  ssl.server.keystore.password: "{{ dms.store_password }}"
+  ssl.server.keystore.keypassword: "{{ dms.store_password }}"
 
 hdfs_daemon_reads:
   - /etc/krb5.conf
@@ -102,7 +132,7 @@ hdfs_unit:
     ExecStart: >-
       {{ [hdfs_java]
       + hdfs_daemon | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
-      + hdfs_java_properties + ['-Dhadoop.root.logger=INFO'] + hdfs_java_options
+      + hdfs_java_properties + ['-Dhadoop.root.logger=INFO'] + hdfs_own_options | default([]) + hdfs_java_options
       + ['-classpath', hdfs_classpath, 'org.apache.hadoop.hdfs.server.' ~ hdfs_class] }}
     ReadWritePaths: ["{{ dms.data_root }}/{{ hdfs_daemon }}"]
     SuccessExitStatus: 143 # how a JVM reports SIGTERM

@@ -7,7 +7,7 @@
 - name: Install packages
   dms.platform.packages:
     names: "{{ dms_host.packages }}"
-    held_units: "{{ dms_host.units | intersect(host_packaged_units) }}"
+    held_units: "{{ dms_host.units | intersect(host_packaged_units) + (['slapd'] if 'openldap' in dms_host.parts else []) }}"
 
 - name: Mount the volume
   dms.platform.volume:

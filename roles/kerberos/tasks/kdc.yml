@@ -13,7 +13,7 @@
           /etc/krb5kdc/kdc.conf:
             content: "{{ lookup('template', 'kdc.conf.j2') }}"
           /etc/krb5kdc/kadm5.acl:
-            content: "# Nobody administers over the network; kadmind is there for kpasswd.\n"
+            content: "{{ lookup('template', 'kadm5.acl.j2') }}"
           /etc/krb5kdc/health.keytab:
             base64: "{{ ['health/' ~ dms_host.fqdn] | dms.platform.keytab(dms.kerberos.realm, kerberos_seed) }}"
             secret: true

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: HTTPS in front of CKAN
+    short_description: HTTPS in front of a host's sites
     options:
       nginx_uploads_at_once:
         type: int

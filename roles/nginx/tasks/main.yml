@@ -5,7 +5,11 @@
     name: dms.platform.acme
     tasks_from: stand_in
     apply: {tags: [ckan, nginx]}
-  when: dms.ckan.acme is not none
+  loop: "{{ dms_host.sites | selectattr('acme') | map(attribute='acme_part') }}"
+  loop_control:
+    loop_var: nginx_acme_part
+  vars:
+    acme_part: "{{ nginx_acme_part }}"
 
 - name: Run nginx
   tags: [ckan, nginx]
@@ -13,7 +17,7 @@
     name: nginx
     directories:
       /srv/dms/nginx: {owner: www-data, mode: "0700"}
-    files: "{{ nginx_files | combine(nginx_own_certificate if dms.ckan.certificate else {}) }}"
+    files: "{{ nginx_files | combine(nginx_certified | dms.platform.certificate_files(nginx_keys)) }}"
     units:
       nginx:
         description: nginx

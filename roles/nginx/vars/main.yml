@@ -1,16 +1,9 @@
 ---
-# By name. The first is the default, and covers all the host's names.
-nginx_certificates: >-
-  {{ {'_': '/etc/dms/tls/host'}
-  | combine({dms.ckan.hostname: '/etc/dms/tls/public'} if dms.ckan.certificate else {})
-  | combine({dms.ckan.hostname: dms.data_root ~ '/acme/current/host'} if dms.ckan.acme else {}) }}
-
+# A site that has left the file keeps its ports open until it is pruned.
+nginx_shares_ports: "{{ dms_run.members[inventory_hostname].parts | intersect(dms.site_services) | length > 1 }}"
+nginx_own_networks: "{{ ['127.0.0.1'] + (dms.admin_networks if dms_host.browser_port else []) }}"
 nginx_files:
   /etc/nginx/nginx.conf:
     content: "{{ lookup('template', 'nginx.conf.j2') }}"
-nginx_own_certificate:
-  /etc/dms/tls/public.crt:
-    content: "{{ dms.ckan.certificate }}"
-  /etc/dms/tls/public.key:
-    content: "{{ lookup('dms.platform.secret', 'ckan/tls-key') }}\n"
-    secret: true
+nginx_certified: "{{ dms_host.sites | selectattr('certificate') }}"
+nginx_keys: "{{ query('dms.platform.secret', *nginx_certified | map(attribute='key_secret')) }}"

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: PostgreSQL, on a local socket only
+    short_description: PostgreSQL, for the services on its host
     options:
       postgresql_settings:
         type: dict

@@ -2,6 +2,7 @@
 postgresql_versions: {debian 12: 15, debian 13: 17, ubuntu 22.04: 14, ubuntu 24.04: 16}
 postgresql_bin: /usr/lib/postgresql/{{ postgresql_versions[dms_found.system] }}/bin
 postgresql_data: "{{ dms.data_root }}/postgresql/data"
+postgresql_on_loopback: "{{ 'keycloak' in dms_run.members[inventory_hostname].parts }}"
 
 postgresql_base_settings:
   shared_buffers: "{{ 'postgresql' | dms.platform.memory_mb(dms_host.parts, dms_host.memory or dms_found.memory) }}MB"
@@ -13,5 +14,5 @@ postgresql_fixed_settings:
   data_directory: "{{ postgresql_data }}"
   hba_file: /etc/postgresql/dms/pg_hba.conf
   ident_file: /etc/postgresql/dms/pg_ident.conf
-  listen_addresses: ""
+  listen_addresses: "{{ '127.0.0.1' if postgresql_on_loopback else '' }}"
   unix_socket_directories: /run/postgresql

@@ -1,11 +1,24 @@
 """inventories/lab-cloud, from an empty project and back to it."""
 
 import json
+import sys
 
 import pytest
 from tests.scenarios.deployment import REPOSITORY, eventually, run
 
 STRANGER = "198.51.100.10"
+RESEARCHER = """
+import random, fsspec, requests
+keycloak, home = "https://keycloak.cloud.test", "/user/ana"
+form = {"client_id": "dms-cli", "grant_type": "password", "username": "ana", "password": input()}
+token = requests.post(f"{keycloak}/realms/dms/protocol/openid-connect/token", form).json()["access_token"]
+hdfs = fsspec.filesystem("webhdfs", host="hdfs-gateway.cloud.test", port=443, use_https=True, token=token)
+hdfs.pipe(f"{home}/Győr 1%.bin", content := random.Random(0).randbytes(20 << 20))
+assert hdfs.cat_file(f"{home}/Győr 1%.bin") == content
+print([(entry["name"], entry["owner"]) for entry in hdfs.ls(home, detail=True)])
+print([requests.get(keycloak + path).status_code for path in ("/", "/admin/master/console/", "/realms/master")])
+print(requests.get(f"{keycloak}/realms/master;%2f..%2fdms/").json()["realm"])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +42,9 @@ def reaches(project, address, port, source="192.0.2.10"):
 def test_platform_passes_its_checks_at_the_address_that_was_reserved(site):
     assert {check["outcome"] for check in site.first["checks"]} == {"passed"}
     assert site.first["dns"] == site.reserved
-    assert [(record["name"], record["present"]) for record in site.reserved] == [("ckan.cloud.test", False)]
+    assert [(record["name"], record["present"]) for record in site.reserved] == [
+        (f"{site}.cloud.test", False) for site in ("ckan", "keycloak", "hdfs-gateway")
+    ]
 
 
 def test_second_apply_changes_nothing(site, project):
@@ -46,10 +61,28 @@ def test_private_host_is_reached_through_the_public_one_as_the_image_user(site, 
     assert not reaches(project, site.ssh("dn-2", "hostname -I").split()[0], 22)
 
 
-def test_strangers_reach_the_portal_alone_unless_allow_from_says_otherwise(site, project):
-    address = site.reserved[0]["address"]
-    assert [reaches(project, address, port, STRANGER) for port in (443, 22)] == [True, False]
-    with site.edited("ckan/allow_from", ["192.0.2.0/24"]):
+def test_researcher_outside_uses_hdfs_with_fsspec_and_cannot_reach_the_console(site, project):
+    outside = [*project.cloud.enter_prefix(STRANGER), *site.command("exec", "--", sys.executable, "-c", RESEARCHER)]
+    printed = run(*outside, stdin=site.secret("users/ana/password")).stdout.splitlines()
+    assert printed == ["[('/user/ana/Győr 1%.bin', 'ana')]", "[200, 403, 403]", "dms"]
+
+
+def test_strangers_reach_the_sites_alone_unless_allow_from_says_otherwise(site, project):
+    def opens(name, source):
+        curl = site.command("exec", "--", "curl", "-sSf", "-m", "5", f"https://{name}.cloud.test/")
+        return run(*project.cloud.enter_prefix(source), *curl, expect=None).returncode == 0
+
+    address, admins = site.reserved[0]["address"], ["192.0.2.0/24"]
+    assert [reaches(project, address, port, STRANGER) for port in (443, 22, 636, 14000)] == [True, False, False, False]
+    with site.edited("ckan/allow_from", admins):
+        site.dmsctl("apply", "--limit", "ckan", "--tags", "nginx")
+        assert [opens("ckan", "192.0.2.10"), opens("ckan", STRANGER), opens("keycloak", STRANGER)] == [
+            True,
+            False,
+            True,
+        ]
+        site.set("keycloak/allow_from", admins)
+        site.set("gateway/allow_from", admins)
         site.apply_as_planned("--limit", "ckan", "--tags", "host")
         assert [reaches(project, address, 443, source) for source in ("192.0.2.10", STRANGER)] == [True, False]
 

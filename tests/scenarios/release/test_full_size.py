@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from tests.scenarios.deployment import REPOSITORY, SMALL, eventually, run
+from tests.scenarios.deployment import LAB, REPOSITORY, eventually, run
 from tests.scenarios.portal import Portal
 from uv import find_uv_bin
 
@@ -17,13 +17,13 @@ MB = 1 << 20
 
 @pytest.fixture(scope="module")
 def lab(environment, tmp_path_factory):
-    """The small platform on Debian 13, built by a dmsctl that was installed from its wheel."""
+    """The lab on Debian 13, built by a dmsctl that was installed from its wheel."""
     folder, uv = tmp_path_factory.mktemp("installed"), find_uv_bin()
     run(uv, "build", "--wheel", "--out-dir", folder, REPOSITORY)
     run(uv, "venv", "--python", sys.executable, folder / "venv")
     run(uv, "pip", "install", "--python", folder / "venv", *folder.glob("*.whl"))
     program = ("env", "--chdir", folder, folder / "venv/bin/dmsctl")
-    with environment("release", SMALL, program=program) as deployment:
+    with environment("release", LAB, program=program) as deployment:
         deployment.set("lab/image", "Debian 13")
         deployment.set("hdfs/settings", {"dfs.namenode.checkpoint.txns": 1, "dfs.namenode.checkpoint.check.period": 2})
         deployment.dmsctl("apply", "--verify")

@@ -11,6 +11,7 @@ import re
 import secrets
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import ckan
@@ -22,21 +23,21 @@ from ckan.config.middleware import make_app
 from ckan.lib import api_token, search
 from ckanext.datastore.backend.postgres import get_write_engine
 from ckanext.datastore.cli import permissions_sql
-
-Step = tuple[str, str, Callable[[], object]]
-"""A resource, what must be done to it, and how."""
+from ckanext.dms import people
+from ckanext.dms.steps import Step
 
 
 def steps(wanted: dict[str, Any]) -> Iterator[Step]:
     """Each step may rely on those before it having been taken."""
     _refuse_foreign_solr_schema()
     if not db.current_revision("").endswith("(head)"):
-        yield "database ckan", "migrate", lambda: db._run_migrations("")
+        yield Step({"database ckan": "migrate"}, partial(db._run_migrations, ""))
     for plugin in sorted(db._get_pending_plugins()):
-        yield f"tables of plugin {plugin}", "migrate", lambda plugin=plugin: db._run_migrations(plugin)  # type: ignore[misc]
+        yield Step({f"tables of plugin {plugin}": "migrate"}, partial(db._run_migrations, plugin))
     yield from _datastore_steps()
     for name, account in wanted["sysadmins"].items():
         yield from _account_steps(name, account)
+    yield from people.steps(wanted)
     yield from _index_steps()
 
 
@@ -56,7 +57,7 @@ def _once(key: str, value: str, resource: str, action: str, act: Callable[[], ob
         model.set_system_info(f"dms.{key}", salted)
 
     if model.get_system_info(f"dms.{key}") != salted:
-        yield resource, action, act_and_remember
+        yield Step({resource: action}, act_and_remember)
 
 
 def _datastore_steps() -> Iterator[Step]:
@@ -73,6 +74,9 @@ def _datastore_steps() -> Iterator[Step]:
 def _account_steps(name: str, account: dict[str, Any]) -> Iterator[Step]:
     def update(**fields: Any) -> None:
         user = model.User.by_name(name) or model.User(name=name, password=secrets.token_hex(32))
+        if (email := fields.get("email")) and (holder := model.User.by_email(email)) and holder is not user:
+            holder.email = None  # CKAN allows an address only once
+            model.Session.flush()
         for field, value in fields.items():
             setattr(user, field, value)
         user.save()
@@ -80,7 +84,7 @@ def _account_steps(name: str, account: dict[str, Any]) -> Iterator[Step]:
     fields = {"email": account.get("email"), "sysadmin": True, "state": "active"}
     user = model.User.by_name(name)
     if not user or any(getattr(user, field) != value for field, value in fields.items()):
-        yield f"sysadmin {name}", "update" if user else "create", lambda: update(**fields)
+        yield Step({f"sysadmin {name}": "update" if user else "create"}, lambda: update(**fields))
     if password := account.get("password"):
         yield from _once(f"{name}.password", password, f"password of {name}", "set", lambda: update(password=password))
 
@@ -110,21 +114,22 @@ def _index_steps() -> Iterator[Step]:
             solr.delete(q=f"id:{json.dumps(gone)} AND indexed_ts:[* TO NOW-1MINUTE]")
         search.commit()
 
-    yield "search index", "rebuild", reindex
+    yield Step({"search index": "rebuild"}, reindex)
 
 
 def main() -> None:
     wanted = json.load(sys.stdin)
-    changes = []
+    changes: list[dict[str, str]] = []
     with contextlib.redirect_stdout(sys.stderr):
         app = make_app(CKANConfigLoader(os.environ["CKAN_INI"]).get_config())
         with app._wsgi_app.test_request_context():
-            for resource, action, act in steps(wanted):
-                changes.append({"resource": resource, "action": action})
+            for step in steps(wanted):
+                changes += ({"resource": resource, "action": action} for resource, action in step.changes.items())
                 if not wanted["check"]:
                     model.Session.commit()  # a migration waits for open transactions
-                    act()
-                elif resource == "database ckan":
+                    step.act()
+                    model.Session.commit()
+                elif "database ckan" in step.changes:
                     break  # the other steps read tables that are not there yet
     print(json.dumps(changes))
 

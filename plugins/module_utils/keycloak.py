@@ -1,0 +1,49 @@
+"""Keycloak's admin API, on loopback."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import time
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from .host import Refusal
+
+_TOKEN_USE = 30  # seconds; it lasts 60
+
+
+class Admin:
+    def __init__(self, url: str, secret: str) -> None:
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
+        self._secret, self._token, self._token_time = secret, "", 0.0
+
+    def __call__(self, method: str, path: str, body: Any = None) -> Any:
+        if time.time() - self._token_time > _TOKEN_USE:
+            self.sign_in()
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        return self._send(method, f"/admin/realms{path}", None if body is None else json.dumps(body), headers)
+
+    def sign_in(self) -> None:
+        form = urlencode({"grant_type": "client_credentials", "client_id": "dmsctl", "client_secret": self._secret})
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        reply = self._send("POST", "/realms/master/protocol/openid-connect/token", form, headers)
+        self._token, self._token_time = reply["access_token"], time.time()
+
+    def _send(self, method: str, path: str, body: str | None, headers: dict[str, str]) -> Any:
+        self._connection.request(method, path, body, headers)
+        reply = self._connection.getresponse()
+        text = reply.read().decode()
+        if reply.status >= 300:
+            raise Refusal(f"Keycloak refused {method} {path}: {reply.status} {text[:300]}")
+        return json.loads(text) if text else None
+
+
+def covers(found: Any, wanted: Any) -> bool:
+    """Say whether all that we ask for is there. Keycloak adds keys of its own, and keeps no order."""
+    if isinstance(wanted, dict):
+        return isinstance(found, dict) and all(covers(found.get(key), value) for key, value in wanted.items())
+    if isinstance(wanted, list):
+        found = found or []
+        return len(found) == len(wanted) and all(any(covers(item, value) for item in found) for value in wanted)
+    return bool(found == wanted)

@@ -1,0 +1,52 @@
+---
+- name: Keycloak
+  tags: keycloak
+  block:
+    - name: Create Keycloak's database
+      dms.platform.databases:
+        service: keycloak
+        roles: [keycloak]
+        passwords:
+          keycloak: "{{ lookup('dms.platform.secret', 'keycloak/database-password') | dms.platform.postgresql_credential }}"
+        databases: {keycloak: keycloak}
+
+    - name: Run Keycloak
+      dms.platform.service:
+        name: keycloak
+        account: keycloak
+        directories:
+          /srv/dms/keycloak: {}
+        files:
+          /etc/keycloak/keycloak.conf:
+            content: "{{ keycloak_settings | dms.platform.key_values('=') }}"
+            secret: true
+        units:
+          keycloak:
+            description: Keycloak
+            after: [postgresql.service, openldap.service]
+            also_reads: [/usr/local/share/ca-certificates/dms.crt]
+            service:
+              ExecStart: ["{{ keycloak_home }}/bin/kc.sh", --config-file=/etc/keycloak/keycloak.conf, start, --optimized]
+              Environment: "{{ keycloak_environment }}"
+              ReadWritePaths: ["{{ dms.data_root }}/keycloak"]
+              SuccessExitStatus: 143 # how a JVM reports SIGTERM
+
+    - name: Bring the realm up to date
+      dms.platform.realm:
+        url: http://127.0.0.1:8180
+        setup_secret: "{{ lookup('dms.platform.secret', 'keycloak/setup-secret') }}"
+        admin_password: "{{ lookup('dms.platform.secret', 'keycloak/admin-password') }}"
+        master: "{{ keycloak_brute_force }}"
+        realm: "{{ keycloak_realm | combine(keycloak_brute_force, keycloak_realm_settings) }}"
+        profile: "{{ keycloak_profile }}"
+        federation: "{{ keycloak_federation }}"
+        bind_password: "{{ lookup('dms.platform.secret', 'openldap/keycloak-password') }}"
+        mappers: "{{ keycloak_mappers }}"
+        clients: >-
+          {{ [keycloak_public_client] + ([keycloak_ckan_client] if dms.ckan is defined else [])
+          + ([keycloak_gateway_client] if dms.gateway is defined else []) }}
+        client_secrets:
+          ckan: "{{ lookup('dms.platform.secret', 'keycloak/ckan-secret') }}"
+          hdfs-gateway: "{{ lookup('dms.platform.secret', 'keycloak/gateway-secret') }}"
+        people: "{{ lookup('dms.platform.people', 'organizations') }}"
+        admins: "{{ dms.groups.admins }}"

@@ -1,0 +1,147 @@
+---
+keycloak_home: "{{ dms_run.releases.keycloak }}"
+keycloak_environment:
+  JAVA_HOME: "{{ keycloak_home }}/java"
+  JAVA_OPTS: >-
+    {{ ('keycloak' | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
+    + ['-Djava.net.preferIPv4Stack=true'] + keycloak_java_options) | map('quote') | join(' ') }}
+  DBUS_SYSTEM_BUS_ADDRESS: unix:path=/nonexistent # it would ask the host's bus for SSSD
+  LC_ALL: C.UTF-8
+
+keycloak_settings:
+  db-url: jdbc:postgresql://127.0.0.1/keycloak
+  db-username: keycloak
+  db-password: "{{ lookup('dms.platform.secret', 'keycloak/database-password') }}"
+  db-pool-max-size: 40
+  cache: local
+  http-enabled: true
+  http-host: 127.0.0.1
+  http-port: 8180
+  proxy-headers: xforwarded
+  hostname: "{{ dms.keycloak.url }}"
+  hostname-backchannel-dynamic: true # the other services stay on the inner name
+  truststore-paths: /usr/local/share/ca-certificates/dms.crt
+  bootstrap-admin-client-id: dmsctl
+  bootstrap-admin-client-secret: "{{ lookup('dms.platform.secret', 'keycloak/setup-secret') }}"
+  log-console-format: "%p %c{1}: %s%e%n"
+
+keycloak_brute_force:
+  bruteForceProtected: true
+  failureFactor: 10
+  waitIncrementSeconds: 60
+  maxFailureWaitSeconds: 900
+
+keycloak_realm:
+  realm: "{{ dms.keycloak.realm }}"
+  enabled: true
+  displayName: "{{ dms.domain }}"
+  registrationAllowed: false
+  resetPasswordAllowed: false
+  editUsernameAllowed: false
+  loginWithEmailAllowed: false
+  duplicateEmailsAllowed: true # someone who has left keeps their entry
+  ssoSessionIdleTimeout: 14400
+  ssoSessionMaxLifespan: 43200
+  # What the KDC accepts, since Keycloak would not show the KDC's reason.
+  passwordPolicy: length(8) and maxLength(200) and notUsername(undefined)
+
+# The file owns these, so Keycloak neither asks for them nor judges them.
+keycloak_profile:
+  attributes:
+    - {name: username, displayName: "${username}", permissions: &read_only {view: [admin, user], edit: [admin]}}
+    - {name: email, displayName: "${email}", permissions: *read_only}
+    - {name: firstName, displayName: "${fullName}", permissions: *read_only}
+
+# With no import and no cache, Keycloak holds no copy of a person that could go stale.
+keycloak_federation:
+  id: "{{ dms.keycloak.federation }}"
+  name: directory
+  providerId: ldap
+  config:
+    enabled: true
+    vendor: other
+    connectionUrl: ldaps://{{ dms_host.fqdn }}
+    connectionTimeout: 10000
+    readTimeout: 60000
+    authType: simple
+    bindDn: cn=keycloak,ou=services,dc=dms
+    usersDn: ou=people,dc=dms
+    userObjectClasses: inetOrgPerson, dmsAccount
+    usernameLDAPAttribute: uid
+    rdnLDAPAttribute: uid
+    uuidLDAPAttribute: entryUUID
+    importEnabled: false
+    cachePolicy: NO_CACHE
+    syncRegistrations: false
+    trustEmail: true
+    editMode: WRITABLE # for passwords; the directory refuses any other write
+    usePasswordModifyExtendedOp: true
+    validatePasswordPolicy: true
+
+keycloak_mappers:
+  - name: username
+    providerId: user-attribute-ldap-mapper
+    config: {<<: &from_ldap {read.only: true, always.read.value.from.ldap: true}, user.model.attribute: username, ldap.attribute: uid}
+  - name: email
+    providerId: user-attribute-ldap-mapper
+    config: {<<: *from_ldap, user.model.attribute: email, ldap.attribute: mail}
+  - name: name
+    providerId: user-attribute-ldap-mapper
+    config: {<<: *from_ldap, user.model.attribute: firstName, ldap.attribute: cn}
+  - name: enabled
+    providerId: user-attribute-ldap-mapper
+    config: {<<: *from_ldap, user.model.attribute: enabled, ldap.attribute: dmsEnabled}
+  - name: groups
+    providerId: group-ldap-mapper
+    config:
+      groups.dn: ou=groups,dc=dms
+      group.name.ldap.attribute: cn
+      group.object.classes: groupOfNames
+      membership.ldap.attribute: member
+      membership.attribute.type: DN
+      membership.user.ldap.attribute: uid
+      user.roles.retrieve.strategy: LOAD_GROUPS_BY_MEMBER_ATTRIBUTE
+      preserve.group.inheritance: false
+      groups.path: /
+      mode: LDAP_ONLY
+
+keycloak_groups_claim:
+  name: groups
+  protocol: openid-connect
+  protocolMapper: oidc-group-membership-mapper
+  config: {claim.name: groups, full.path: "false", access.token.claim: "true", userinfo.token.claim: "true"}
+
+keycloak_gateway_client: &client
+  clientId: hdfs-gateway # it only asks about others' tokens
+  enabled: true
+  publicClient: false
+  standardFlowEnabled: false
+  directAccessGrantsEnabled: false
+  fullScopeAllowed: false # an admin's token for a service must not also open Keycloak's own API
+keycloak_ckan_client:
+  <<: *client
+  clientId: ckan
+  standardFlowEnabled: true
+  redirectUris: ["{{ dms.ckan.url }}/oauth2/callback"]
+  attributes:
+    pkce.code.challenge.method: S256
+    post.logout.redirect.uris: "{{ dms.ckan.url }}/*"
+  protocolMappers: ["{{ keycloak_groups_claim }}"]
+keycloak_public_client:
+  <<: *client
+  clientId: "{{ dms.keycloak.public_client }}"
+  publicClient: true
+  directAccessGrantsEnabled: true
+  attributes:
+    oauth2.device.authorization.grant.enabled: "true"
+    access.token.lifespan: "{{ keycloak_token_life | string }}"
+  protocolMappers:
+    - "{{ keycloak_groups_claim }}"
+    - name: for CKAN
+      protocol: openid-connect
+      protocolMapper: oidc-audience-mapper
+      config: {included.custom.audience: ckan, access.token.claim: "true", introspection.token.claim: "true"}
+    - name: for the gateway
+      protocol: openid-connect
+      protocolMapper: oidc-audience-mapper
+      config: {included.custom.audience: hdfs-gateway, access.token.claim: "true", introspection.token.claim: "true"}

@@ -1,0 +1,66 @@
+---
+- name: OpenLDAP
+  tags: [keycloak, openldap]
+  block:
+    - name: Relay passwords to the KDC
+      dms.platform.service:
+        name: openldap
+        account: password-relay
+        files:
+          /usr/local/lib/dms/password-relay:
+            content: "{{ lookup('file', 'password_relay.py') }}\n"
+            mode: "0755"
+          /etc/dms/password-relay.keytab:
+            base64: >-
+              {{ [openldap_relay]
+              | dms.platform.keytab(dms.kerberos.realm, lookup('dms.platform.secret', 'kerberos/service-seed')) }}
+            secret: true
+        units:
+          password-relay:
+            description: Passwords, from OpenLDAP to the KDC
+            service:
+              ExecStart:
+                - /usr/local/lib/dms/password-relay
+                - /run/password-relay
+                - "{{ openldap_relay }}"
+                - /etc/dms/password-relay.keytab
+                - "{{ dms.kerberos.kdc }}"
+              RuntimeDirectory: password-relay
+              UMask: "0007"
+
+    - name: Run OpenLDAP
+      dms.platform.service:
+        name: openldap
+        account: openldap
+        groups: [password-relay]
+        directories:
+          /srv/dms/openldap: {}
+        files:
+          /etc/ldap/dms/slapd.conf:
+            content: "{{ lookup('template', 'slapd.conf.j2') }}"
+          /etc/ldap/dms/host.key:
+            content: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/key') }}"
+            secret: true
+          /etc/ldap/sasl2/slapd.conf:
+            content: "{{ openldap_sasl | dms.platform.key_values(': ') }}"
+        units:
+          openldap: # not slapd, whose package has a drop-in that would override the unit
+            description: OpenLDAP
+            also_reads: [/etc/dms/tls/host.crt]
+            service:
+              ExecStart: [/usr/sbin/slapd, -d, none, -s, 0, -f, /etc/ldap/dms/slapd.conf, -h, "ldaps:/// {{ openldap_socket }}"]
+              RuntimeDirectory: openldap
+              ReadWritePaths: ["{{ dms.data_root }}/openldap"]
+              AmbientCapabilities: CAP_NET_BIND_SERVICE
+              CapabilityBoundingSet: CAP_NET_BIND_SERVICE
+              AppArmorProfile: -unconfined # Ubuntu's profile knows neither the volume nor the relay
+
+    - name: Bring people and groups up to date
+      dms.platform.directory:
+        url: "{{ openldap_socket }}"
+        people: "{{ lookup('dms.platform.people', 'accounts', 'disabled', 'groups') }}"
+        realm: "{{ dms.kerberos.realm }}"
+        locked_out: "{{ dms.groups.locked_out }}"
+        readers:
+          keycloak: "{{ lookup('dms.platform.secret', 'openldap/keycloak-password') | dms.platform.ldap_credential }}"
+          hdfs: "{{ lookup('dms.platform.secret', 'openldap/hdfs-password') | dms.platform.ldap_credential }}"

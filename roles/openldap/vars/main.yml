@@ -1,0 +1,7 @@
+---
+openldap_socket: ldapi://%2Frun%2Fopenldap%2Fldapi
+openldap_relay: password-relay/{{ dms_host.fqdn }}
+openldap_sasl:
+  mech_list: EXTERNAL
+  pwcheck_method: saslauthd
+  saslauthd_path: /run/password-relay/check
