@@ -221,6 +221,12 @@ PARTS: Mapping[str, Service] = {
         passwords=("hdfs/cookie-secret",),
     ),
     "hdfs-cluster": Service(role="hdfs", tasks="cluster", stage="clusters"),
+    "collections": Service(
+        role="hdfs",
+        tasks="collections",
+        stage="clusters",
+        units={"hdfs-collections": {"kind": "running"}},
+    ),
     "postgresql": Service(
         role="postgresql",
         units={"postgresql": {"kind": "postgresql"}},

@@ -39,3 +39,14 @@ users:
   marta: {email: marta@example.org, admin: true, organizations: {computing-centre: admin}}
   ana: {email: ana@example.org, organizations: {wildfires: editor}}
   bence: {email: bence@example.org, organizations: {urban-air: editor}}
+
+collections: # HDFS folders and the policy that holds for each
+  weather:
+    path: /data/weather
+    write: [wildfires]
+    read: [consortium]
+    quota: 4 TB
+    snapshots: {every: 1 day, keep: 30}
+  air-sensors:
+    path: /data/air-sensors
+    write: [urban-air]

@@ -25,6 +25,7 @@ _PASSED_ON = (
     "quota",
     "stdout",
     "services",
+    "collections",
     "clock",
 )
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .host import Refusal, run
+from .process import Refusal, run
 
+AUTHORITY = "/usr/local/share/ca-certificates/dms.crt"
 _CURL = ("curl", "--disable", "--silent", "--show-error", "--fail-with-body", "--noproxy", "*", "--max-time", "20")
 
 
@@ -24,7 +26,7 @@ def curl(url: str, *options: str, **process: Any) -> str:
 @contextmanager
 def ticket(principal: str, keytab: str) -> Iterator[dict[str, str]]:
     """Yield the environment in which a program acts as the principal."""
-    with tempfile.TemporaryDirectory(dir="/run") as folder:
+    with tempfile.TemporaryDirectory(dir=os.environ.get("RUNTIME_DIRECTORY", "/run")) as folder:
         credentials = {"KRB5CCNAME": f"FILE:{folder}/ticket"}
         done = run("kinit", "-k", "-t", keytab, principal, env=credentials, check=False, timeout=60)
         if done.returncode:

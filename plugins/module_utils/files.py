@@ -10,8 +10,9 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from .host import DATA_ROOT, Host, Refusal, naming, run
+from .host import DATA_ROOT, Host, naming
 from .ledger import Ledger
+from .process import Refusal, run
 
 
 def converge_account(host: Host, ledger: Ledger, name: str) -> None:

@@ -1,46 +1,31 @@
-"""HDFS over HTTPS, as its superuser. A request takes milliseconds, where a JVM takes seconds."""
+"""What HDFS's daemons say about themselves."""
 
 from __future__ import annotations
 
 import json
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from .clients import curl, ticket
-from .host import Refusal, run
+from .process import Refusal, run
+from .webhdfs import KEYTAB
 
-KEYTAB = "/etc/hadoop/hdfs.keytab"
-_END = "\x1e\n"  # JSON never holds this character as it is
 _SILENT_SECONDS = 30  # the NameNode itself waits over ten minutes before it calls a DataNode dead
-
-
-def request(path: str, operation: str, **parameters: object) -> str:
-    return f"/webhdfs/v1{quote(path)}?{urlencode({'op': operation, **parameters})}"
 
 
 class Daemon:
     def __init__(self, url: str, principal: str, keytab: str = KEYTAB) -> None:
         self.url, self.principal, self.keytab = url, principal, keytab
 
-    def ask_all(self, method: str, paths: list[str]) -> list[Any]:
-        """One ticket, one connection and one cookie serve all the requests."""
-        if not paths:
-            return []
-        further = "".join(f'url = "{self.url}{path}"\n' for path in paths[1:])
-        options = ("--negotiate", "--user", ":", "--cookie", "", "--request", method, "--fail-early", "--config", "-")
+    def ask(self, path: str) -> Any:
         with ticket(self.principal, self.keytab) as credentials:
-            replies = curl(self.url + paths[0], *options, "--write-out", _END, env=credentials, stdin=further)
-        return [json.loads(reply or "{}") for reply in replies.split(_END)[:-1]]
+            return json.loads(curl(self.url + path, "--negotiate", "--user", ":", env=credentials))
 
     def bean(self, service: str) -> dict[str, Any]:
-        beans = self.ask_all("GET", [f"/jmx?qry=Hadoop:service={service},name={service}Info"])[0]["beans"]
+        beans = self.ask(f"/jmx?qry=Hadoop:service={service},name={service}Info")["beans"]
         if not beans:
             raise Refusal(f"The {service} is still starting.")
         return dict(beans[0])
-
-    def webhdfs(self, method: str, path: str, operation: str, **parameters: str) -> Any:
-        return self.ask_all(method, [request(path, operation, **parameters)])[0]
 
     def exclude(self, file: Path, addresses: set[str]) -> None:
         """A removed node must stay on this list, and by an address that needs no resolving.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fcntl
 import os
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,19 +11,13 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .process import FAILURES, Refusal
+
 MARK = Path("/etc/dms/mark.json")
 DATA_ROOT = Path("/srv/dms")
 RELEASES = Path("/opt/dms")
 LOCK = Path("/run/dms-lock.json")
 _BUSY = "/run/dms-busy"
-
-
-class Refusal(Exception):
-    """Stops the module with a message for the operator."""
-
-    def __init__(self, message: str, **result: Any) -> None:
-        super().__init__(message)
-        self.result = result
 
 
 class Host:
@@ -39,26 +32,6 @@ class Host:
         """Note a change, and say whether to make it."""
         self.changes.append({"resource": str(resource), "action": action})
         return not self.check
-
-
-def run(*command: object, stdin: str = "", check: bool = True, **options: Any) -> subprocess.CompletedProcess[str]:
-    # Not AnsibleModule.run_command: it expands ~ and $NAME in arguments, and exits on a missing program.
-    words = [str(word) for word in command]
-    environment = {**os.environ, "LC_ALL": "C.UTF-8", **options.pop("env", {})}
-    done = subprocess.run(
-        words,
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        env=environment,
-        cwd="/",
-        **options,
-    )
-    if check and done.returncode:
-        tail = "\n".join((done.stderr or done.stdout).strip().splitlines()[-25:])
-        raise Refusal(f"{Path(words[0]).name} failed:\n{tail}")
-    return done
 
 
 @contextmanager
@@ -80,6 +53,6 @@ def execute(work: Callable[[Host], dict[str, Any] | None], arguments: dict[str, 
             os.utime(LOCK)  # the lock expires only when its run has gone quiet
     try:
         result = work(host) or {}
-    except (Refusal, OSError, subprocess.TimeoutExpired) as refusal:
+    except FAILURES as refusal:
         host.module.fail_json(msg=str(refusal), changes=host.changes, **getattr(refusal, "result", {}))
     host.module.exit_json(changed=bool(host.changes), changes=host.changes, diff=host.diffs, **result)

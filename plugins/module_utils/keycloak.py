@@ -8,7 +8,7 @@ import time
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from .host import Refusal
+from .process import Refusal
 
 _TOKEN_USE = 30  # seconds; it lasts 60
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import socket
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 from . import systemd
 from .clients import curl, ticket
 from .hdfs import Daemon
-from .host import Refusal, run
+from .process import FAILURES, Refusal, run
 
 _CRASHES = 3  # more than a start that only came before its neighbours'
 
@@ -47,7 +46,7 @@ def _ldap(url: str) -> None:
 
 
 def _webhdfs(**daemon: str) -> None:
-    Daemon(**daemon).webhdfs("GET", "/", "GETFILESTATUS")
+    Daemon(**daemon).ask("/webhdfs/v1/?op=GETFILESTATUS")
 
 
 def _kinit(principal: str, keytab: str) -> None:
@@ -96,6 +95,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "names": _names,
     "postgresql": _postgresql,
     "redis": _redis,
+    "running": lambda: None,
     "secondary_namenode": lambda url, principal: Daemon(url, principal).bean("SecondaryNameNode"),
     "solr": _solr,
     "tcp": _tcp,
@@ -112,7 +112,7 @@ def problem_of(state: dict[str, str], probe: dict[str, Any] | None) -> str | Non
     try:
         if probe:
             _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key not in ("kind", "advisory")})
-    except (Refusal, OSError, subprocess.TimeoutExpired) as error:
+    except FAILURES as error:
         return str(error)
     return None
 

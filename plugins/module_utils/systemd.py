@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .host import run
+from .process import run
 
 _PROPERTIES = "ActiveState,SubState,UnitFileState,LoadState,NeedDaemonReload,NRestarts"
 

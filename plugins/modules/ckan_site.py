@@ -6,7 +6,8 @@ import grp
 import json
 from pathlib import Path
 
-from ..module_utils.host import Host, Refusal, execute, run
+from ..module_utils.host import Host, execute
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: ckan_site
@@ -16,7 +17,7 @@ options:
   python: {description: The release's interpreter., required: true}
   environment: {description: The variables that CKAN runs with., type: dict, required: true}
   sysadmins: {description: "By name: token, and optionally email and password.", type: dict, required: true}
-  people: {description: The people lookup's accounts and organizations., required: true}
+  people: {description: The view lookup's accounts and organizations., required: true}
   subject_prefix: {description: What Keycloak puts before their names., required: true}
 """
 

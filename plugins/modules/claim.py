@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ..module_utils.host import LOCK, MARK, RELEASES, Host, Refusal, execute, run
+from ..module_utils.host import LOCK, MARK, RELEASES, Host, execute
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: claim

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..module_utils import systemd
-from ..module_utils.host import Host, Refusal, execute
+from ..module_utils.host import Host, execute
 from ..module_utils.ledger import SIGN_OUTS
+from ..module_utils.process import Refusal
 
 DOCUMENTATION = """
 module: directory
@@ -16,7 +17,7 @@ short_description: Converge the directory's people, groups and readers
 description: Who is no longer listed keeps their entry, disabled and in the locked-out group alone.
 options:
   url: {description: The local socket., required: true}
-  people: {description: The people lookup's accounts and groups and disabled., required: true}
+  people: {description: The view lookup's accounts and groups and disabled and access_groups., required: true}
   realm: {description: The Kerberos realm that has the passwords., required: true}
   locked_out: {description: The group of those who are not listed., required: true}
   readers: {description: Password hashes by service., type: dict, required: true}
@@ -30,7 +31,8 @@ _ARGUMENTS = {
     "readers": {"type": "dict", "required": True, "no_log": True},
 }
 _BASE = "dc=dms"
-_PEOPLE, _GROUPS, _SERVICES = (f"ou={unit},{_BASE}" for unit in ("people", "groups", "services"))
+_UNITS = ("people", "groups", "collections", "services")
+_PEOPLE, _GROUPS, _COLLECTIONS, _SERVICES = (f"ou={unit},{_BASE}" for unit in _UNITS)
 _NOBODY = "cn=empty-membership-placeholder"  # a group needs a member, and Keycloak knows this one
 
 Entry = dict[str, list[str]]
@@ -50,7 +52,8 @@ def converge(host: Host) -> None:
                 (SIGN_OUTS / before["uid"][0]).touch()
             directory.write(name, differing, exists=bool(before))
     for name in found:
-        if name.endswith(f",{_GROUPS}") and name not in wanted and host.change(_label(name), "delete") and directory:
+        is_group = name.partition(",")[2] in (_GROUPS, _COLLECTIONS)
+        if is_group and name not in wanted and host.change(_label(name), "delete") and directory:
             directory.delete(name)
 
 
@@ -60,7 +63,7 @@ def _label(name: str) -> str:
 
 def _wanted(params: dict[str, Any], found: dict[str, Entry]) -> Iterator[tuple[str, Entry]]:
     yield _BASE, {"objectClass": ["domain"], "dc": ["dms"]}
-    for unit in ("people", "groups", "services"):
+    for unit in _UNITS:
         yield f"ou={unit},{_BASE}", {"objectClass": ["organizationalUnit"], "ou": [unit]}
     for name, hashed in params["readers"].items():
         classes = ["applicationProcess", "simpleSecurityObject"]
@@ -76,8 +79,14 @@ def _wanted(params: dict[str, Any], found: dict[str, Entry]) -> Iterator[tuple[s
         access = {"dmsEnabled": ["TRUE"], "userPassword": [f"{{SASL}}{name}@{params['realm']}"]}
         yield f"uid={name},{_PEOPLE}", {**_person(name, account["name"], account["email"]), **access}
     for name, members in {params["locked_out"]: gone, **people["groups"]}.items():
-        listed = [f"uid={member},{_PEOPLE}" for member in members] or [_NOBODY]
-        yield f"cn={name},{_GROUPS}", {"objectClass": ["groupOfNames"], "cn": [name], "member": listed}
+        yield f"cn={name},{_GROUPS}", _group(name, [f"uid={member},{_PEOPLE}" for member in members])
+    for name, members in people["access_groups"].items():
+        listed = [f"cn={m},{_GROUPS}" if m in people["groups"] else f"uid={m},{_PEOPLE}" for m in members]
+        yield f"cn={name},{_COLLECTIONS}", _group(name, listed)
+
+
+def _group(name: str, members: list[str]) -> Entry:
+    return {"objectClass": ["groupOfNames"], "cn": [name], "member": sorted({*members}) or [_NOBODY]}
 
 
 def _person(name: str, shown: str, email: str | None) -> Entry:

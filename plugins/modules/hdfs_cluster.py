@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
-import posixpath
 import time
 from pathlib import Path
 from typing import Any
 
-from ..module_utils.hdfs import Daemon, cluster_problem, draining, excluded, request
-from ..module_utils.host import Host, Refusal, execute
+from ..module_utils.hdfs import Daemon, cluster_problem, draining, excluded
+from ..module_utils.hdfs_folders import converge_quota, reachable
+from ..module_utils.host import Host, execute
+from ..module_utils.process import Refusal
+from ..module_utils.webhdfs import FileSystem, Status
 
 DOCUMENTATION = """
 module: hdfs_cluster
@@ -21,7 +23,7 @@ options:
   datanodes: {description: The names that must be live., type: list, elements: str, required: true}
   exclude_file: {description: The value of dfs.hosts.exclude., required: true}
   folders: {description: "By path, parents first: owner, group and permission.", type: dict, required: true}
-  people: {description: The people lookup's home_quotas. A home that is not among them stays as it is., required: true}
+  people: {description: The view lookup's home_quotas. A home that is not among them stays as it is., required: true}
   locked_out: {description: A group that may reach nothing.}
   timeout: {description: Seconds to wait., type: int, required: true}
 """
@@ -49,47 +51,32 @@ def converge(host: Host) -> None:
         namenode.exclude(exclude_file, excluded(exclude_file) - {*back.values()})
     quotas = json.loads(host.params["people"])["home_quotas"]
     homes = {f"/user/{name}": {"owner": name, "permission": "700"} for name in quotas}
-    existing = _converge_folders(host, namenode, {**host.params["folders"], **homes})
-    _converge_quotas(host, namenode, {f"/user/{name}": quota for name, quota in quotas.items()}, existing)
-    if group := host.params["locked_out"]:
-        _lock_out(host, namenode, group)
-
-
-def _converge_folders(host: Host, namenode: Daemon, folders: dict[str, dict[str, str]]) -> set[str]:
-    """Return those that were there before."""
-    parents = dict.fromkeys(map(posixpath.dirname, folders))
-    found = {}
-    for parent in parents:
-        if parent == "/" or parent in found:
-            listing = _look(host, namenode, parent, "LISTSTATUS").get("FileStatuses", {}).get("FileStatus", [])
-            found.update({posixpath.join(parent, entry["pathSuffix"]): entry for entry in listing})
-    writes = []
+    files = reachable(host, host.params["url"], host.params["principal"])
+    folders = {**host.params["folders"], **homes}
+    found = files.neighbours(folders) if files else {}
     for path, wanted in folders.items():
-        if path in found and all(found[path][key] == value for key, value in wanted.items()):
-            continue
-        if host.change(f"hdfs:{path}", "update" if path in found else "create"):
-            owners = {key: value for key, value in wanted.items() if key != "permission"}
-            writes.append(
-                request(path, "SETPERMISSION" if path in found else "MKDIRS", permission=wanted["permission"])
-            )
-            writes.append(request(path, "SETOWNER", **owners))
-    namenode.ask_all("PUT", writes)
-    return {*found}
+        _converge_folder(host, files, path, wanted, found.get(path))
+    for name, quota in quotas.items():
+        converge_quota(host, files if f"/user/{name}" in found or not host.check else None, f"/user/{name}", quota)
+    if group := host.params["locked_out"]:
+        _lock_out(host, files, group)
 
 
-def _converge_quotas(host: Host, namenode: Daemon, quotas: dict[str, int], existing: set[str]) -> None:
-    asked = [path for path in quotas if path in existing]
-    replies = namenode.ask_all("GET", [request(path, "GETQUOTAUSAGE") for path in asked])
-    found = {path: reply["QuotaUsage"]["spaceQuota"] for path, reply in zip(asked, replies, strict=True)}
-    due = [path for path in quotas if found.get(path) != quotas[path] and host.change(f"quota of hdfs:{path}", "set")]
-    namenode.ask_all("PUT", [request(path, "SETQUOTA", storagespacequota=quotas[path]) for path in due])
+def _converge_folder(
+    host: Host, files: FileSystem | None, path: str, wanted: dict[str, str], found: Status | None
+) -> None:
+    if found and all(found[key] == value for key, value in wanted.items()):
+        return
+    if host.change(f"hdfs:{path}", "update" if found else "create") and files:
+        files("PUT", path, "SETPERMISSION" if found else "MKDIRS", permission=wanted["permission"])
+        files("PUT", path, "SETOWNER", **{key: value for key, value in wanted.items() if key != "permission"})
 
 
-def _lock_out(host: Host, namenode: Daemon, group: str) -> None:
+def _lock_out(host: Host, files: FileSystem | None, group: str) -> None:
     """Tickets and tokens outlive an account, but every path leads through the root."""
-    entry, acl = f"group:{group}:---", _look(host, namenode, "/", "GETACLSTATUS").get("AclStatus", {})
-    if entry not in acl.get("entries", []) and host.change(f"hdfs:/ for {group}", "close"):
-        namenode.webhdfs("PUT", "/", "MODIFYACLENTRIES", aclspec=entry)
+    entry, entries = f"group:{group}:---", files("GET", "/", "GETACLSTATUS")["AclStatus"]["entries"] if files else []
+    if entry not in entries and host.change(f"hdfs:/ for {group}", "close") and files:
+        files("PUT", "/", "MODIFYACLENTRIES", aclspec=entry)
 
 
 def _wait(namenode: Daemon, datanodes: list[str], timeout: int) -> None:
@@ -109,15 +96,6 @@ def _info(host: Host, namenode: Daemon) -> dict[str, Any]:
     except Refusal:
         if host.check:  # it may be stopped
             return {"LiveNodes": "{}"}
-        raise
-
-
-def _look(host: Host, namenode: Daemon, path: str, operation: str) -> dict[str, Any]:
-    try:
-        return dict(namenode.webhdfs("GET", path, operation))
-    except (Refusal, FileNotFoundError):
-        if host.check:  # HDFS is still to be made
-            return {}
         raise
 
 

@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 from ..module_utils.hdfs import Daemon, excluded, live_nodes
-from ..module_utils.host import Host, Refusal, execute
+from ..module_utils.host import Host, execute
+from ..module_utils.process import Refusal
 
 DOCUMENTATION = """
 module: hdfs_drain

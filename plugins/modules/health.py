@@ -8,9 +8,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ..module_utils import probes, systemd
+from ..module_utils import collection_jobs, probes, systemd
+from ..module_utils.collection import in_force
 from ..module_utils.hdfs import Daemon, cluster_problem, draining
-from ..module_utils.host import Host, Refusal, execute
+from ..module_utils.host import Host, execute
+from ..module_utils.process import Refusal
 
 DOCUMENTATION = """
 module: health
@@ -50,7 +52,8 @@ def report(host: Host) -> dict[str, Any]:
         services = list(pool.map(examine, units))
     if volume := host.params["volume"]:
         services.append({"name": "volume", "unit": "srv-dms.mount", "cause": _volume_problem(volume), "state": ""})
-    return {"services": services, "clock": clock}
+    collections = [collection_jobs.report(collection) for collection in in_force()]
+    return {"services": services, "collections": collections, "clock": clock}
 
 
 def _hdfs_problem(probe: dict[str, str], datanodes: list[str]) -> str | None:

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 from ..module_utils import systemd
-from ..module_utils.host import Host, Refusal, execute, run
+from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: packages

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..module_utils.host import Host, Refusal, execute, run
+from ..module_utils.host import Host, execute
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: principals
@@ -19,7 +20,7 @@ options:
   database: {description: The KDC's database. In check mode it may not exist yet., required: true}
   services: {description: Passwords by principal., type: dict, required: true}
   accounts: {description: Passwords of the platform's own accounts., type: dict, required: true}
-  people: {description: The people lookup's passwords and disabled. Only a chosen one replaces another., required: true}
+  people: {description: The view lookup's passwords and disabled. Only a chosen one replaces another., required: true}
   policy: {description: "Options of kadmin's add_policy, for people's passwords.", required: true}
   seed: {description: Keys the fingerprints of passwords that are kept with the principals., required: true}
   withdraw: {description: Only delete the service principals that we made and no longer want., type: bool}

@@ -28,7 +28,7 @@ options:
   mappers: {description: All its mappers., type: list, elements: dict, required: true}
   clients: {description: Client representations., type: list, elements: dict, required: true}
   client_secrets: {description: For each client that may be ours. One that is not among clients goes., type: dict}
-  people: {description: The people lookup's organizations., required: true}
+  people: {description: The view lookup's organizations., required: true}
   admins: {description: The group that administers the realm., required: true}
 """
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from ..module_utils.host import Host, Refusal, execute, run
+from ..module_utils.host import Host, execute
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: releases

@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..module_utils.clients import psql
-from ..module_utils.host import DATA_ROOT, RELEASES, Host, Refusal, execute, run
+from ..module_utils.host import DATA_ROOT, RELEASES, Host, execute
 from ..module_utils.ledger import LEDGERS, Ledger
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: removal

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils import files, probes, systemd
-from ..module_utils.host import Host, execute, run
+from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
+from ..module_utils.process import run
 
 DOCUMENTATION = """
 module: service

@@ -107,4 +107,7 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
             }
             for name, user in platform.users.items()
         }
+    if platform.collections:
+        paths = topology.collection_paths
+        shown["collections"] = {name: {**entry, "path": paths[name]} for name, entry in every["collections"].items()}
     return shown

@@ -1,6 +1,7 @@
 """status."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from rich.table import Table
@@ -14,6 +15,7 @@ from dmsctl.inventory import Inventory
 from dmsctl.lab.client import running_guests
 from dmsctl.lab.planning import lab_of
 from dmsctl.model.topology import Host
+from dmsctl.model.values import format_size
 from dmsctl.playbook import Event, cause_of
 from dmsctl.services import TABLE
 
@@ -27,11 +29,14 @@ def status(environment: Environment, as_json: bool, verbosity: int) -> int:
         for name, host in inventory.topology.hosts.items()
         for row in _rows(inventory, host, asked[name], answers[name])
     ]
+    collections = [_collection(report) for answer in answers.values() for report in answer.get("collections", [])]
     healthy = all(row["healthy"] for row in rows)
     if as_json:
-        print_json({"healthy": healthy, "services": rows})
+        print_json({"healthy": healthy, "services": rows, "collections": collections})
     else:
-        _print(rows)
+        _print_services(rows)
+        _print_collections(collections)
+        _print_troubles(rows)
     return 0 if healthy else 1
 
 
@@ -55,18 +60,44 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
         only_stopped = service["state"] in ("inactive", "") or service["name"] == "host"
         advice = f"dmsctl apply {env}" if only_stopped else f"dmsctl logs {env} {service['unit']} --host {host.name}"
         yield row(service["name"], service["unit"], service["cause"], advice)
+    for collection in (collection for collection in answer["collections"] if collection["cause"]):
+        advice = f"dmsctl logs {env} collections. A file that you replace or delete is off the list within minutes."
+        yield row("collections", f"collection {collection['name']}", collection["cause"], advice)
     if problem := clock_problem(host.name, answer["clock"], asked, answer["time"]):
         yield row("clock", "chrony", problem, CLOCK_ADVICE)
 
 
-def _print(rows: list[dict[str, Any]]) -> None:
+def _collection(report: dict[str, Any]) -> dict[str, Any]:
+    checked = report["checked"] and datetime.fromtimestamp(report["checked"], UTC).isoformat(timespec="seconds")
+    return {**report, "checked": checked, "healthy": not report["cause"]}
+
+
+def _mark(healthy: bool) -> Text:
+    return Text("✓", "green") if healthy else Text("✗", "red")
+
+
+def _print_services(rows: list[dict[str, Any]]) -> None:
     table = Table("", "Host", "Service", "Unit", "URL", box=None, pad_edge=False)
     table.columns[-1].overflow = "fold"
     for row in rows:
         if row["name"] not in ("host", "volume") or not row["healthy"]:
-            mark = Text("✓", "green") if row["healthy"] else Text("✗", "red")
-            table.add_row(mark, row["host"], row["name"], row["unit"], row["url"])
+            table.add_row(_mark(row["healthy"]), row["host"], row["name"], row["unit"], row["url"])
     results.print(table, soft_wrap=False)
+
+
+def _print_collections(collections: list[dict[str, Any]]) -> None:
+    table = Table("", "Collection", "Path", "Files", "Size", "Snapshots", "Checked (UTC)", box=None, pad_edge=False)
+    for row in collections:
+        size = " of ".join(format_size(size) for size in (row["bytes"] or 0, row["quota"]) if size is not None)
+        checked = row["checked"][:16].replace("T", " ") if row["checked"] else "not yet"
+        cells = (row["name"], row["path"], row["files"] or 0, size, row["snapshots"], checked)
+        table.add_row(_mark(row["healthy"]), *(Text(str(cell)) for cell in cells))
+    if collections:
+        results.line()
+        results.print(table, soft_wrap=False)
+
+
+def _print_troubles(rows: list[dict[str, Any]]) -> None:
     units_by_trouble: dict[tuple[str, str, str], list[str]] = {}
     for row in (row for row in rows if not row["healthy"]):
         units_by_trouble.setdefault((row["host"], row["cause"], row["next"]), []).append(row["unit"])

@@ -8,7 +8,10 @@ from dmsctl.model.topology import Topology
 
 OAUTH2 = "ckan.oauth2."
 
-_GROUP_KEYS = ("hadoop.security.group.mapping", "dfs.namenode.acls.enabled")
+_ACCESS_KEYS = (
+    *("hadoop.security.group.mapping", "dfs.namenode.inode.attributes.provider.class"),
+    *("dfs.namenode.acls.enabled", "dfs.namenode.posix.acl.inheritance.enabled"),
+)
 _PROVIDER_KEYS = ("issuer", "authorization_endpoint", "token_endpoint", "profile_api_url", "discovery_url")
 _CLIENT_KEYS = ("client_id", "client_secret")
 _KEYCLOAK_ENDPOINT = "/protocol/openid-connect/auth"
@@ -31,8 +34,8 @@ def sign_in_findings(topology: Topology) -> Iterator[Finding]:
     platform, has_keycloak = topology.platform, "keycloak" in topology.services
     if platform.users and not has_keycloak:
         yield ("users",), "users needs keycloak, which no host runs.", "Add keycloak to a host's services."
-    for key in (key for key in _GROUP_KEYS if has_keycloak and key in platform.hdfs.settings):
-        advice = "People's groups, and shutting leavers out, depend on it; take the line out."
+    for key in (key for key in _ACCESS_KEYS if has_keycloak and key in platform.hdfs.settings):
+        advice = "Who may read what depends on it; take the line out."
         yield ("hdfs", "settings", key), f"hdfs.settings.{key} is set by the platform when it has keycloak.", advice
     if has_keycloak and "oauth2" in platform.ckan.plugins:
         yield ("ckan", "plugins"), "ckan.plugins has oauth2, but keycloak brings its own sign-in.", "Take it out."

@@ -1,5 +1,6 @@
-"""Names and texts of people and organizations: only those that every service can hold."""
+"""Names and texts of people, organizations and collections: only those that every service can hold."""
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -21,6 +22,7 @@ _TAKEN = {
         visitor""",
 }
 _OWNERS = {name: owner for owner, names in _TAKEN.items() for name in names.split()}
+_SYSTEM_FOLDERS = ("system", "tmp", "user")
 _TAKEN_PREFIXES = ("dms-", "service-account-", "systemd-")
 
 
@@ -36,6 +38,20 @@ def _fits(text: str) -> str:
     return text.strip()
 
 
+def _folder(text: str) -> str:
+    _, *names = (path := text.strip().rstrip("/")).split("/")
+    if not text.strip().startswith("/"):
+        raise Refused(f"is {text!r}, which does not start with /", "Write it like /data/weather, with no hdfs://.")
+    if not names or names[0] in _SYSTEM_FOLDERS:
+        raise Refused(f"is {text}, and /{''.join(names[:1])} is a system folder", "Choose one like /data/weather.")
+    if special := re.search(r"[*?\[\]{}\\:,\t]", path):
+        raise Refused(f"has {special[0]!r}, which HDFS or Ranger does not take as text", "Leave it out.")
+    if any(not name or name != name.strip() or name[0] == "." or len(name.encode()) > 255 for name in names):
+        advice = "Give each folder a name of up to 255 bytes, with no dot in front and no space at either end."
+        raise Refused(f"is {text!r}", advice)
+    return path
+
+
 AccountName = Annotated[
     str,
     # CKAN takes no dots or capitals, and HDFS no digit in front. At this length none looks like one of CKAN's IDs.
@@ -46,6 +62,11 @@ AccountName = Annotated[
     ),
     AfterValidator(_free),
 ]
+CollectionName = Annotated[
+    str,
+    matching("[a-z0-9][a-z0-9_-]{0,63}", "a collection's name", "Use up to 64 lower-case letters, digits, - and _."),
+]
+HdfsFolder = Annotated[Line, AfterValidator(_folder)]
 Title = Annotated[Line, AfterValidator(_fits)]
 Mailbox = Annotated[
     str,

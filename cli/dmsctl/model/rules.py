@@ -38,13 +38,17 @@ def placement_findings(topology: Topology) -> Iterator[Finding]:
         for missing in (need for need in service.needs if need not in topology.services):
             message = f"{name} needs {missing}, which no host runs."
             yield ("hosts", hosts[0].key, "services"), message, f"Add {missing} to a host's services."
-    if 0 < (count := len(topology.running("datanode"))) < topology.replication:
-        there = "is 1 DataNode" if count == 1 else f"are {count} DataNodes"
-        message = f"hdfs.replication is {topology.replication}, but there {there}."
-        yield ("hdfs", "replication"), message, f"Add a DataNode, or set hdfs.replication to {count}."
+    yield from replication_findings(topology, ("hdfs", "replication"), topology.replication)
     for host in topology.running("ckan")[:1]:
         yield from _portal_findings(topology, host.name)
     yield from _hostname_findings(topology)
+
+
+def replication_findings(topology: Topology, path: KeyPath, copies: int) -> Iterator[Finding]:
+    if 0 < (count := len(topology.running("datanode"))) < copies:
+        there = "is 1 DataNode" if count == 1 else f"are {count} DataNodes"
+        message = f"{dotted(path)} is {copies}, but there {there}."
+        yield path, message, f"Add a DataNode, or set {dotted(path)} to {count}."
 
 
 def _portal_findings(topology: Topology, name: str) -> Iterator[Finding]:

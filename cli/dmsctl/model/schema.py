@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from dmsctl.model.names import AccountName, Mailbox, Title
+from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, Title
 from dmsctl.model.settings import CkanSettings, HadoopSettings
 from dmsctl.model.values import (
+    DAY,
     GB,
     MB,
     Address,
@@ -19,6 +20,7 @@ from dmsctl.model.values import (
     Listed,
     MayBeEmpty,
     Networks,
+    Period,
     Port,
     PublicKeys,
     UserName,
@@ -33,6 +35,7 @@ from dmsctl.services import SERVICES
 
 LAB_SYSTEMS = {"Debian 12": "bookworm", "Debian 13": "trixie"}
 
+Replication = Annotated[int, number_between(1, 512)]
 Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
 
 
@@ -140,7 +143,7 @@ class Solr(Component):
 
 class Hdfs(Component):
     version: Annotated[str, _series("3.4", "Hadoop")] = "3.4.3"
-    replication: Annotated[int, number_between(1, 512)] | None = None
+    replication: Replication | None = None
     allow_from: Networks | None = None
     home_quota: Quota = 100 * GB
     settings: HadoopSettings = {}
@@ -190,6 +193,26 @@ class User(Section):
     organizations: Annotated[dict[str, Annotated[str, one_of(("member", "editor", "admin"), "role")]], MayBeEmpty] = {}
 
 
+class Snapshots(Section):
+    every: Period = DAY
+    keep: Annotated[int, number_between(1, 10_000)] = 30
+
+
+class Check(Section):
+    every: Period = 30 * DAY
+
+
+class Collection(Section):
+    path: HdfsFolder | None = None
+    read: Annotated[list[Line], Listed] = []
+    write: Annotated[list[Line], Listed] = []
+    replication: Replication | None = None
+    quota: Quota | None = None
+    snapshots: Snapshots | None = None
+    check: Check = Check()
+    backup: Flag = True
+
+
 class Platform(Section):
     provider: Annotated[str, one_of(("lab", "openstack", "static"), "provider")] = "lab"
     domain: DomainName
@@ -209,3 +232,4 @@ class Platform(Section):
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}
+    collections: Annotated[dict[CollectionName, Collection], MayBeEmpty] = {}

@@ -79,7 +79,13 @@ class Topology:
 
     def _chosen_parts(self, entry: HostEntry) -> list[str]:
         sites = _sites_among(entry.services).items()
-        return [acme_part(service) for service, section in sites if getattr(self.platform, section).acme]
+        certificates = [acme_part(service) for service, section in sites if getattr(self.platform, section).acme]
+        governors = {"collections": bool(self.platform.collections), "ranger-plugin": "ranger" in self.services}
+        return [*certificates, *(part for part, wanted in governors.items() if wanted and "namenode" in entry.services)]
+
+    @cached_property
+    def collection_paths(self) -> dict[str, str]:
+        return {name: entry.path or f"/data/{name}" for name, entry in self.platform.collections.items()}
 
     @cached_property
     def sites(self) -> dict[str, Site]:

@@ -15,6 +15,8 @@ MB, GB = 1 << 20, 1 << 30
 
 _UNITS = {"": 1, "k": 1 << 10, "m": MB, "g": GB, "t": 1 << 40, "p": 1 << 50}
 _SIZE = re.compile(r"(?P<number>[0-9]{1,20}(?:\.[0-9]{1,20})?)\s*(?:(?P<unit>[kmgtp])(?:i?b)?|b|bytes)", re.I)
+MINUTE, HOUR, DAY = 60, 3600, 86400
+_PERIODS = {"min": MINUTE, "minute": MINUTE, "h": HOUR, "hour": HOUR, "d": DAY, "day": DAY, "week": 7 * DAY}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 
@@ -54,6 +56,14 @@ def size_between(least: int, most: int) -> BeforeValidator:
         return size
 
     return BeforeValidator(parse)
+
+
+def _parse_period(value: Any) -> int:
+    text = parse_text(value).strip()
+    if not (match := re.fullmatch(rf"([1-9][0-9]{{0,3}})?\s*({'|'.join(_PERIODS)})s?", text.lower())):
+        advice = "Write a whole number and minutes, hours, days or weeks, such as 12 hours."
+        raise Refused(f"is {text!r}, which is not a length of time", advice)
+    return int(match[1] or 1) * _PERIODS[match[2]]
 
 
 def number_between(least: int, most: int) -> BeforeValidator:
@@ -119,6 +129,8 @@ MayBeEmpty = BeforeValidator(lambda value: {} if value is None else value)
 Text = Annotated[str, BeforeValidator(parse_text)]
 Line = Annotated[Text, AfterValidator(_one_line)]
 Flag = Annotated[bool, BeforeValidator(_parse_flag)]
+Period = Annotated[int, BeforeValidator(_parse_period)]
+"""In seconds."""
 Port = Annotated[int, number_between(1, 65535)]
 HostName = Annotated[
     str,

@@ -33,7 +33,7 @@
       dms.platform.ckan_site:
         python: "{{ ckan_home }}/bin/python"
         environment: "{{ ckan_environment }}"
-        people: "{{ lookup('dms.platform.people', 'accounts', 'organizations') }}"
+        people: "{{ lookup('dms.platform.view', 'accounts', 'organizations') }}"
         subject_prefix: "{{ dms.subject_prefix }}"
         sysadmins:
           admin:

@@ -49,6 +49,7 @@ hdfs_directory:
   hadoop.security.group.mapping.ldap.base: dc=dms
   hadoop.security.group.mapping.ldap.search.filter.user: (&(objectClass=dmsAccount)(uid={0}))
   hadoop.security.group.mapping.ldap.search.filter.group: (objectClass=groupOfNames)
+  hadoop.security.group.mapping.ldap.search.group.hierarchy.levels: 1 # a collection's groups hold organizations
   hadoop.security.group.mapping.ldap.connection.timeout.ms: 3000
   hadoop.security.group.mapping.ldap.read.timeout.ms: 5000
   # So short that a change to the groups is in force when apply ends.
@@ -149,3 +150,5 @@ hdfs_folders:
   /user: {owner: hdfs, group: supergroup, permission: "755"}
   /user/admin: {owner: admin, group: supergroup, permission: "700"}
   /user/dms-verify: {owner: dms-verify, group: supergroup, permission: "700"}
+
+hdfs_keeper_sources: [clients, collection, collection_jobs, collection_keeper, process, webhdfs]

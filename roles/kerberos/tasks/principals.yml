@@ -6,7 +6,7 @@
     accounts:
       admin: "{{ lookup('dms.platform.secret', 'kerberos/admin-password') }}"
       dms-verify: "{{ lookup('dms.platform.secret', 'kerberos/verify-password') }}"
-    people: "{{ lookup('dms.platform.people', 'passwords', 'disabled') }}"
+    people: "{{ lookup('dms.platform.view', 'passwords', 'disabled') }}"
     # Guesses lock an account here only well after Keycloak has begun to slow them down.
     policy: -minlength 8 -maxfailure 30 -failurecountinterval 10m -lockoutduration 10m
     seed: "{{ kerberos_seed }}"

@@ -48,5 +48,5 @@
         client_secrets:
           ckan: "{{ lookup('dms.platform.secret', 'keycloak/ckan-secret') }}"
           hdfs-gateway: "{{ lookup('dms.platform.secret', 'keycloak/gateway-secret') }}"
-        people: "{{ lookup('dms.platform.people', 'organizations') }}"
+        people: "{{ lookup('dms.platform.view', 'organizations') }}"
         admins: "{{ dms.groups.admins }}"

@@ -58,7 +58,7 @@
     - name: Bring people and groups up to date
       dms.platform.directory:
         url: "{{ openldap_socket }}"
-        people: "{{ lookup('dms.platform.people', 'accounts', 'disabled', 'groups') }}"
+        people: "{{ lookup('dms.platform.view', 'accounts', 'disabled', 'groups', 'access_groups') }}"
         realm: "{{ dms.kerberos.realm }}"
         locked_out: "{{ dms.groups.locked_out }}"
         readers:

@@ -1,4 +1,4 @@
-"""The file's people and organizations, for the tasks that converge them."""
+"""The file's people, organizations and collections, for the tasks that converge them."""
 
 import json
 from pathlib import Path
@@ -6,17 +6,17 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from dmsctl import people
+from dmsctl import governance, people, policies
 from dmsctl.environment import Environment
 from dmsctl.secrets.store import SecretStore
 
 DOCUMENTATION = """
-name: people
-short_description: Read views of the users and organizations
+name: view
+short_description: Read views of the users, organizations and collections
 description: The result is one JSON text with a key for each view, since Ansible is slow to pass thousands of values.
 options:
   _terms:
-    description: Any of accounts, disabled, groups, home_quotas, organizations and passwords.
+    description: Names of the views in this file.
     required: true
 """
 
@@ -25,11 +25,14 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: dict[str, Any], **_: Any) -> list[str]:
         environment = Environment(Path(variables["dms"]["folder"]))
         views: dict[str, Any] = {
+            "access_groups": governance.access_groups,
             "accounts": people.accounts,
+            "collections": governance.collections,
             "disabled": people.disabled,
             "groups": people.groups,
             "home_quotas": people.home_quotas,
             "organizations": people.organizations,
             "passwords": lambda topology: people.passwords(topology, SecretStore(environment).read()),
+            "policies": policies.policies,
         }
         return [json.dumps({term: views[term](environment.topology) for term in terms})]

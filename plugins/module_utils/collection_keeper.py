@@ -1,0 +1,70 @@
+"""The dms-collections program. With no job it is the keeper, which runs each job when it is due."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from functools import partial
+
+from .collection import in_force
+from .collection_jobs import JOBS, is_due, report, run_job
+from .process import FAILURES
+from .webhdfs import FileSystem
+
+_PAUSE = 3  # seconds
+
+
+def keep(job: str, connect: Callable[[], FileSystem]) -> None:
+    files = connect()
+    while True:
+        for key in [collection.key for collection in in_force() if is_due(job, collection, time.time())]:
+            # A job may take days, and the rules may have changed meanwhile.
+            for collection in (collection for collection in in_force() if collection.key == key):
+                try:
+                    for path in run_job(job, files, collection).get("damaged", []):
+                        print(f"{collection.name}: no whole copy can be read of {path!r}")
+                except FAILURES as error:
+                    print(f"{collection.name}: the {job} job failed: {error}")
+                    files = connect()
+        time.sleep(_PAUSE)
+
+
+def _crash(failure: threading.ExceptHookArgs) -> None:
+    """A keeper with one job dead would look healthy."""
+    traceback.print_exception(failure.exc_value)
+    os._exit(1)
+
+
+def main() -> str | None:
+    collections = {collection.name: collection for collection in in_force()}
+    parser = argparse.ArgumentParser(prog="dms-collections", description="Run one of a collection's jobs now.")
+    for option in ("--url", "--principal"):
+        parser.add_argument(option, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--keep", action="store_true", help=argparse.SUPPRESS)
+    if "--keep" not in sys.argv:
+        parser.add_argument("job", choices=JOBS)
+        parser.add_argument("collection", choices=collections)
+    arguments = parser.parse_args()
+    connect = partial(FileSystem, arguments.url, arguments.principal)
+    if arguments.keep:
+        threading.excepthook = _crash
+        for thread in (threads := [threading.Thread(target=keep, args=(job, connect), daemon=True) for job in JOBS]):
+            thread.start()
+        threads[0].join()
+    collection = collections[arguments.collection]
+    if arguments.job == "snapshot" and not collection.snapshots:
+        return f"collections.{collection.name} has no snapshots."
+    try:
+        run_job(arguments.job, connect(), collection, afresh=True)
+    except FAILURES as error:
+        return str(error)
+    return report(collection)["cause"] if arguments.job == "check" else None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+"""Running a program, and stopping with a message. It needs nothing of Ansible."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+
+
+class Refusal(Exception):
+    """Stops the module with a message for the operator."""
+
+    def __init__(self, message: str, **result: Any) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+FAILURES = (Refusal, OSError, HTTPException, subprocess.TimeoutExpired)
+"""What can go wrong without a mistake in the code."""
+
+
+def run(*command: object, stdin: str = "", check: bool = True, **options: Any) -> subprocess.CompletedProcess[str]:
+    # Not AnsibleModule.run_command: it expands ~ and $NAME in arguments, and exits on a missing program.
+    words = [str(word) for word in command]
+    environment = {**os.environ, "LC_ALL": "C.UTF-8", **options.pop("env", {})}
+    done = subprocess.run(
+        words,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=environment,
+        cwd="/",
+        **options,
+    )
+    if check and done.returncode:
+        tail = "\n".join((done.stderr or done.stdout).strip().splitlines()[-25:])
+        raise Refusal(f"{Path(words[0]).name} failed:\n{tail}")
+    return done

@@ -1,0 +1,91 @@
+"""HDFS's files over HTTPS, as its superuser. A request takes a millisecond, where a JVM takes seconds to start."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+import ssl
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from http import HTTPStatus
+from http.client import HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from .clients import AUTHORITY, curl, ticket
+from .process import Refusal
+
+KEYTAB = "/etc/hadoop/hdfs.keytab"
+_RPC_PORT, _DATANODE_PORT = 8020, 9865
+_SIGN_IN_USE, _IDLE_USE = 3600, 20  # seconds, well within what the NameNode allows
+
+Status = dict[str, Any]
+
+
+class Missing(Refusal):
+    """There is no such path."""
+
+
+def _request(path: str, operation: str, **parameters: object) -> str:
+    return f"/webhdfs/v1{quote(path)}?{urlencode({'op': operation, **parameters})}"
+
+
+class FileSystem:
+    def __init__(self, url: str, principal: str) -> None:
+        self._url, self._principal, self._tls = url, principal, ssl.create_default_context(cafile=AUTHORITY)
+        self._connection = HTTPSConnection(urlsplit(url).netloc, timeout=120, context=self._tls)
+        self._cookie = self._token = ""
+        self._signed_in = self._used = 0.0
+
+    def __call__(self, method: str, path: str, operation: str, **parameters: object) -> Any:
+        if time.time() - self._signed_in > _SIGN_IN_USE:
+            self._sign_in()
+        if time.time() - self._used > _IDLE_USE:
+            self._connection.close()
+        self._connection.request(method, _request(path, operation, **parameters), headers={"Cookie": self._cookie})
+        reply = self._connection.getresponse()
+        text, self._used = reply.read().decode(), time.time()
+        if reply.status == HTTPStatus.OK:
+            return json.loads(text or "{}")
+        reason = json.loads(text)["RemoteException"]["message"] if text.startswith("{") else reply.reason
+        error = Missing if reply.status == HTTPStatus.NOT_FOUND else Refusal
+        raise error(f"HDFS refused {operation} of {path}: {str(reason).splitlines()[0]}")
+
+    def children(self, folder: str) -> Iterator[tuple[str, Status]]:
+        """A folder that is not there has none."""
+        after: dict[str, str] = {}
+        with suppress(Missing):
+            while True:
+                page = self("GET", folder, "LISTSTATUS_BATCH", **after)["DirectoryListing"]
+                statuses = [
+                    entry for entry in page["partialListing"]["FileStatuses"]["FileStatus"] if entry["pathSuffix"]
+                ]
+                yield from ((posixpath.join(folder, status["pathSuffix"]), status) for status in statuses)
+                if not page["remainingEntries"]:
+                    return
+                after = {"startAfter": statuses[-1]["pathSuffix"]}
+
+    def neighbours(self, paths: Iterable[str]) -> dict[str, Status]:
+        """Return all that is in the folders which hold these paths."""
+        return {path: status for parent in {*map(posixpath.dirname, paths)} for path, status in self.children(parent)}
+
+    def reads_whole(self, datanode: str, path: str, offset: int, length: int) -> bool:
+        """The DataNode reads its own copy first, and reports it to the NameNode if a checksum is wrong."""
+        self._token = self._token or self("GET", "/", "GETDELEGATIONTOKEN")["Token"]["urlString"]
+        source = {"delegation": self._token, "namenoderpcaddress": f"{urlsplit(self._url).hostname}:{_RPC_PORT}"}
+        try:
+            with closing(HTTPSConnection(datanode, _DATANODE_PORT, timeout=120, context=self._tls)) as connection:
+                connection.request("GET", _request(path, "OPEN", offset=offset, length=length, **source))
+                reply = connection.getresponse()
+                return reply.status == HTTPStatus.OK and sum(map(len, iter(lambda: reply.read(1 << 20), b""))) == length
+        except (OSError, HTTPException):
+            return False
+
+    def _sign_in(self) -> None:
+        """Python has no Kerberos of its own, so curl trades a ticket for Hadoop's cookie."""
+        options = ("--negotiate", "--user", ":", "--cookie-jar", "-", "--output", os.devnull)
+        with ticket(self._principal, KEYTAB) as credentials:
+            jar = curl(self._url + _request("/", "GETHOMEDIRECTORY"), *options, env=credentials)
+        self._cookie, self._token, self._signed_in = f"hadoop.auth={jar.split()[-1]}", "", time.time()

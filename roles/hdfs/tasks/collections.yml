@@ -1,0 +1,29 @@
+---
+- name: Collections
+  tags: [hdfs, collections]
+  block:
+    - name: Run the keeper of the collections
+      dms.platform.service:
+        name: collections
+        account: hdfs
+        directories:
+          /srv/dms/collections: {}
+        files: >-
+          {{ hdfs_keeper_sources | dms.platform.host_package('/usr/local/lib/dms/keeper')
+          | combine({'/usr/local/sbin/dms-collections': {'content': lookup('template', 'dms-collections.sh.j2'), 'mode': '0755'} }) }}
+        units:
+          hdfs-collections:
+            description: Snapshots, checks and access rules of the collections
+            after: [hdfs-namenode.service]
+            service:
+              ExecStart: [/usr/local/sbin/dms-collections, --keep]
+              Nice: 10
+              RuntimeDirectory: hdfs-collections
+              RuntimeDirectoryMode: "0700"
+              ReadWritePaths: ["{{ dms.data_root }}/collections"]
+
+    - name: Bring the collections up to date
+      dms.platform.hdfs_collections:
+        url: "{{ hdfs_namenode_url }}"
+        principal: "{{ hdfs_principal }}"
+        rules: "{{ lookup('dms.platform.view', 'collections') }}"
