@@ -39,15 +39,15 @@
       when: dms.provider == "static"
       changed_when: false
 
-- name: Save the blocks of DataNodes that leave
+- name: Make HDFS ready
   hosts: svc_namenode
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Drain them
+    - name: Save the blocks of DataNodes that leave
       ansible.builtin.import_role:
         name: dms.platform.hdfs
-        tasks_from: drain
+        tasks_from: before_prune
 
 - name: Give up the hosts that are no longer listed
   hosts: dms_retired

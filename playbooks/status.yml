@@ -8,3 +8,4 @@
         units: "{{ dms_host.units }}"
         volume: "{{ dms.data_root if dms_host.device else omit }}"
         datanodes: "{{ dms.hdfs.datanodes if 'namenode' in dms_host.parts else omit }}"
+        ranger: "{{ dms.ranger.inner_url if 'ranger-plugin' in dms_host.parts else omit }}"

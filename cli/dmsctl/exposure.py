@@ -22,7 +22,7 @@ def openings(
     for part in parts:
         for ports, default in (
             (TABLE[part].ports, admins),
-            (TABLE[part].public_ports, EVERYBODY if public else admins),
+            (TABLE[part].public_ports, EVERYBODY if public and not TABLE[part].for_admins else admins),
         ):
             found += [_opening(port, source) for port in ports for source in allowed.get(part, default)]
     return found

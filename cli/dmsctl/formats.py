@@ -102,6 +102,10 @@ def solr_credential(password: str) -> str:
     return f"{_base64(digest)} {_base64(_salt(password))}"
 
 
+def ranger_credential(password: str, login: str) -> str:
+    return hashlib.sha256(f"{password}{{{login}}}".encode()).hexdigest()
+
+
 def ldap_credential(password: str) -> str:
     salt = _salt(password)[:8]
     return "{SSHA}" + _base64(hashlib.sha1(password.encode() + salt).digest() + salt)

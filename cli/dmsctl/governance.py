@@ -1,7 +1,8 @@
 """The collections of the file, as the directory and the NameNode need them.
 
 A collection's ACLs name two groups of its own, and the directory says who is in those. A snapshot keeps the ACLs that
-it was taken with, so an organization that was named in them could never lose its access.
+it was taken with, so an organization that was named in them could never lose its access. Ranger's policies name the
+same two, so that people and rights change in one step there too.
 """
 
 import hashlib
@@ -18,7 +19,7 @@ def key_of(path: str) -> str:
     return f"{label}-{hashlib.sha256(path.encode()).hexdigest()[:8]}"
 
 
-def _groups_of(path: str) -> dict[str, str]:
+def groups_of(path: str) -> dict[str, str]:
     return {right: f"dms-{right}-{key_of(path)}" for right in ("read", "write")}
 
 
@@ -27,7 +28,7 @@ def access_groups(topology: Topology) -> dict[str, list[str]]:
     return {
         group: getattr(topology.platform.collections[name], right)
         for name, path in topology.collection_paths.items()
-        for right, group in _groups_of(path).items()
+        for right, group in groups_of(path).items()
     }
 
 
@@ -38,11 +39,11 @@ def collections(topology: Topology) -> dict[str, Any]:
         found.append(
             {
                 **entry.model_dump(include={"read", "write", "replication", "quota", "snapshots", "check"}),
-                **{f"{right}_group": group for right, group in _groups_of(path).items()},
+                **{f"{right}_group": group for right, group in groups_of(path).items()},
                 "name": name,
                 "path": path,
                 "key": key_of(path),
-                "space_quota": entry.quota and entry.quota * copies,
+                "copies": copies,
             }
         )
     return {"entries": found, "groups": people.groups(topology), "admins": people.ADMINS}

@@ -7,6 +7,7 @@ from typing import Any
 
 from dmsctl import people
 from dmsctl.access import Access, access_to, control_path
+from dmsctl.downloads import downloaded
 from dmsctl.environment import Environment
 from dmsctl.exposure import allow_from
 from dmsctl.model.ckan_files import read_schema
@@ -99,6 +100,7 @@ class Inventory:
             "admin_networks": self.access.admin_networks,
             "ssh_networks": self.access.admin_networks if self.access.guards_ssh else [],
             "allow_from": allow_from(topology.platform),
+            "downloads": bool(downloaded(topology)),
             "site_services": list(SITES),
             "groups": {"admins": people.ADMINS, "locked_out": people.LOCKED_OUT},
             "subject_prefix": people.SUBJECT_PREFIX,
@@ -118,6 +120,8 @@ class Inventory:
             platform["gateway"] = {"fqdn": gateway.fqdn, "url": self.url(gateway, "hdfs-gateway")}
         if "keycloak" in topology.services:
             platform["keycloak"] = self.web.keycloak()
+        if "ranger" in topology.services:
+            platform["ranger"] = self.web.ranger()
         if "ckan" in topology.services:
             platform["ckan"] = self._ckan()
         return platform

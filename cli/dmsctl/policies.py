@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from dmsctl import people
+from dmsctl import governance, people
 from dmsctl.model.topology import Topology
 
 SERVICE = "hdfs"
@@ -13,6 +13,14 @@ LABEL = "dmsctl"
 
 _READ, _WRITE = ("read", "execute"), ("read", "write", "execute")
 _OVERRIDE = 1
+_UNUSED = (
+    "additionalResources",
+    "allowExceptions",
+    "conditions",
+    "denyExceptions",
+    "denyPolicyItems",
+    "validitySchedules",
+)
 
 Policy = dict[str, Any]
 
@@ -32,11 +40,13 @@ def policies(topology: Topology) -> list[Policy]:
         _policy("tmp", ["/tmp"], [_item(_WRITE, groups=["public"])], recursive=False),
         _policy("own files in tmp", ["/tmp/?*"], [_item(_WRITE, users=["{OWNER}"])]),
     ]
-    groups, users = people.organizations(topology).keys(), people.accounts(topology).keys()
-    for name, entry in topology.platform.collections.items():
-        rights = ((_READ, entry.read), (_WRITE, entry.write))
-        items = [_item(accesses, groups & members, users & members) for accesses, members in rights]
-        found.append(_policy(f"collection {name}", _tree(topology.collection_paths[name]), items))
+    for name, path in topology.collection_paths.items():
+        entry, groups = topology.platform.collections[name], governance.groups_of(path)
+        items = [_item(_READ, groups=[groups["read"]]), _item(_WRITE, groups=[groups["write"]])]
+        members = f"Read: {', '.join(entry.read) or 'nobody'}. Write: {', '.join(entry.write) or 'nobody'}."
+        # To list PATH/.snapshot, the plugin asks about the newest snapshot as if it lay beside PATH.
+        policy = _policy(f"collection {name}", [*_tree(path), f"{path}@*"], items)
+        found.append({**policy, "description": f"{policy['description']} {members}"[:1000]})
     return found
 
 
@@ -56,11 +66,8 @@ def _policy(name: str, paths: list[str], items: list[dict[str, Any]], recursive:
         "isAuditEnabled": True,
         "isDenyAllElse": False,
         "resources": {"path": {"values": paths, "isRecursive": recursive, "isExcludes": False}},
-        "policyItems": [item for item in items if item["groups"] or item["users"]],
-        **{
-            key: []
-            for key in ("denyPolicyItems", "allowExceptions", "denyExceptions", "conditions", "validitySchedules")
-        },
+        "policyItems": items,
+        **{key: [] for key in _UNUSED},
     }
 
 

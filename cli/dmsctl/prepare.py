@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from dmsctl import marks
+from dmsctl import downloads, marks
 from dmsctl.artifacts.cache import Release
 from dmsctl.artifacts.catalog import recipes
 from dmsctl.environment import Environment
-from dmsctl.errors import BadInput
+from dmsctl.errors import BadInput, Failure
 from dmsctl.inventory import Inventory
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.settings import SecretReference
@@ -83,9 +83,29 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
 
 
 def releases_of(environment: Environment) -> dict[str, Release]:
-    needed = {name for host in environment.topology.hosts.values() for p in host.parts for name in TABLE[p].releases}
     every = recipes(environment.platform, environment.folder)
-    return {name: Release(every[name], environment.folder / "locks") for name in sorted(needed)}
+    return {name: Release(every[name], environment.folder / "locks") for name in downloads.needed(environment.topology)}
+
+
+def download_first(environment: Environment) -> list[dict[str, str]]:
+    """A download that is new here is the likeliest to fail, so it comes before any host is made or locked."""
+    releases, changes = releases_of(environment), []
+    for release in map(releases.__getitem__, downloads.downloaded(environment.topology)):
+        if release.lock() is None:
+            release.pin()
+            changes.append(_pinning(release))
+            try:
+                release.packed()
+            except Failure:
+                (release.own_locks / release.lock_name).unlink()  # so that the next run stops here too
+                raise
+        elif environment.id is None:
+            release.packed()
+    return changes
+
+
+def _pinning(release: Release) -> dict[str, str]:
+    return {"host": CONTROLLER, "resource": f"locks/{release.lock_name}", "action": "create"}
 
 
 def _require_own_secrets(environment: Environment, values: Mapping[str, str]) -> None:
@@ -110,7 +130,7 @@ def _provide_releases(
     inventory: Inventory, survey: Survey, releases: Mapping[str, Release], check: bool
 ) -> list[dict[str, str]]:
     """Fill the cache before any host is changed, but only with what some host lacks."""
-    unlocked = [release.lock_name for release in releases.values() if release.lock() is None]
+    changes = [_pinning(release) for release in releases.values() if release.lock() is None]
 
     def provide(name: str) -> None:
         releases[name].pin()
@@ -124,4 +144,4 @@ def _provide_releases(
     if not check:
         with ThreadPoolExecutor() as pool:
             list(pool.map(provide, releases))
-    return [{"host": CONTROLLER, "resource": f"locks/{name}", "action": "create"} for name in unlocked]
+    return changes

@@ -37,6 +37,8 @@ class Service:
     """Open to the platform's own hosts and to its admins."""
     public_ports: tuple[str, ...] = ()
     """Open to everybody, on a `public` host. A service that has them is a site, with a name of its own."""
+    for_admins: bool = False
+    """Its site is a console, which is not for everybody even on a `public` host."""
     section: str | None = None
     """The section of platform.yml whose `allow_from` can say otherwise."""
     spread: str | None = None
@@ -68,6 +70,18 @@ def _hdfs_daemon(
         url=url,
         units={f"hdfs-{tasks.replace('_', '-')}": {"kind": tasks, "url": url, "principal": "hdfs/{fqdn}"}},
         **row,  # type: ignore[arg-type]
+    )
+
+
+def _solr(part: str, core: str, memory_share: float, data: str) -> Service:
+    url = f"http://127.0.0.1:{core}/select?q=*:*&rows=0"
+    return Service(
+        role="solr",
+        units={part: {"kind": "signed_in", "url": url, "login": f"/etc/{part}/curl.conf"}},
+        releases=("java", "solr"),
+        passwords=(f"{part}/password",),
+        memory_share=memory_share,
+        data=data,
     )
 
 
@@ -195,6 +209,31 @@ SERVICES: Mapping[str, Service] = {
         passwords=("gateway/cookie-secret",),
         memory_share=0.1,
     ),
+    "ranger": Service(
+        role="ranger",
+        single=True,
+        needs=("namenode", "keycloak"),
+        behind=("postgresql", "ranger-solr"),
+        in_front=("nginx",),
+        public_ports=_WEB,
+        for_admins=True,
+        section="ranger",
+        url="{site}",
+        units={
+            "ranger": {
+                "kind": "signed_in",  # its login page answers even when nothing else does
+                "url": "http://127.0.0.1:6080/service/public/v2/api/servicedef/name/hdfs",
+                "login": "/etc/ranger/curl.conf",
+            }
+        },
+        releases=("java", "ranger"),
+        passwords=(
+            *("ranger/admin-password", "ranger/setup-password", "ranger/plugin-password", "ranger/unused-password"),
+            *("ranger/database-password", "ranger/encryption-key"),
+        ),
+        memory_share=0.3,
+        data="the policies that admins added in Ranger",
+    ),
 }
 """What an operator can list under a host's `services`."""
 
@@ -240,14 +279,9 @@ PARTS: Mapping[str, Service] = {
         packages=("redis-server",),
         data="CKAN's queued jobs",
     ),
-    "solr": Service(
-        role="solr",
-        units={"solr": {"kind": "solr", "url": "http://127.0.0.1:8983/solr/ckan", "login": "/etc/solr/curl.conf"}},
-        releases=("java", "solr"),
-        passwords=("solr/password",),
-        memory_share=0.25,
-        data="CKAN's search index",
-    ),
+    "solr": _solr("solr", "8983/solr/ckan", 0.25, "CKAN's search index"),
+    "ranger-solr": _solr("ranger-solr", "8984/solr/ranger_audits", 0.15, "Ranger's audit of who read and wrote what"),
+    "ranger-plugin": Service(role="ranger", tasks="plugin", stage="clusters", releases=("ranger-plugin",)),
     "nginx": Service(
         role="nginx",
         units={"nginx": {"kind": "http", "url": "https://{fqdn}/_dms/alive"}},

@@ -45,3 +45,5 @@ hdfs:
 #   wildfires: {title: Wildfire Pilot}
 # users: # first passwords: `dmsctl secret get users/ana/password`
 #   ana: {email: ana@example.org, organizations: {wildfires: editor}}
+# collections: # shared folders in HDFS
+#   weather: {write: [wildfires], read: [consortium], quota: 1 TB, snapshots: {every: 1 day, keep: 30}}

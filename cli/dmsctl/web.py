@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dmsctl import people
+from dmsctl import people, policies
 from dmsctl.access import Access
 from dmsctl.environment import Environment
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.topology import Site
-from dmsctl.services import acme_part
+from dmsctl.services import TABLE, acme_part
 
 REALM = "dms"
 PUBLIC_CLIENT = "dms-cli"
@@ -33,7 +33,7 @@ class Web:
 
     def for_nginx(self, site: Site) -> dict[str, Any]:
         folder, settings, acme = self.environment.folder, site.settings, site.settings.acme
-        usual = None if site.host.entry.public else self.access.admin_networks
+        usual = None if site.host.entry.public and not TABLE[site.service].for_admins else self.access.admin_networks
         return {
             "service": site.service,
             "key_secret": site.key_secret,
@@ -59,6 +59,16 @@ class Web:
             "admin_from": self.access.admin_networks if admins is None else admins,
             "federation": people.FEDERATION,
             "project": self.environment.platform.project,
+        }
+
+    def ranger(self) -> dict[str, Any]:
+        topology = self.environment.topology
+        return {
+            "url": self.url("ranger"),
+            "inner_url": f"https://{topology.sites['ranger'].inner_name}",
+            "service": policies.SERVICE,
+            "label": policies.LABEL,
+            "audit_seconds": topology.platform.ranger.audit_retention,
         }
 
     def _port(self, site: Site) -> int | None:

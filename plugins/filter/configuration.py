@@ -25,10 +25,10 @@ def _certificate_files(sites: list[dict[str, Any]], keys: list[str]) -> dict[str
     return files
 
 
-def _host_package(names: list[str], folder: str) -> dict[str, dict[str, str]]:
+def _host_package(names: list[str]) -> dict[str, dict[str, str]]:
     """Files of module_utils, for a program on a host that shares them with the modules."""
     source = COLLECTION / "plugins/module_utils"
-    return {f"{folder}/{name}.py": {"content": (source / f"{name}.py").read_text()} for name in names}
+    return {f"{name}.py": {"content": (source / f"{name}.py").read_text()} for name in names}
 
 
 class FilterModule:
@@ -48,6 +48,8 @@ class FilterModule:
             "ports_of": exposure.ports_of,
             "postgresql_conf": formats.postgresql_conf,
             "postgresql_credential": formats.postgresql_credential,
+            "ranger_credential": formats.ranger_credential,
             "service_passwords": _service_passwords,
             "solr_credential": formats.solr_credential,
+            "under": lambda files, folder: {f"{folder}/{name}": spec for name, spec in files.items()},
         }

@@ -31,6 +31,7 @@ class LookupModule(LookupBase):
             "disabled": people.disabled,
             "groups": people.groups,
             "home_quotas": people.home_quotas,
+            "open_folders": policies.open_folders,
             "organizations": people.organizations,
             "passwords": lambda topology: people.passwords(topology, SecretStore(environment).read()),
             "policies": policies.policies,

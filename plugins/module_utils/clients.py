@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from .process import Refusal, run
@@ -32,6 +33,10 @@ def ticket(principal: str, keytab: str) -> Iterator[dict[str, str]]:
         if done.returncode:
             raise Refusal(f"{principal} gets no ticket: {done.stderr.strip()}")
         yield credentials
+
+
+def postgresql_runs() -> bool:
+    return Path("/run/postgresql/.s.PGSQL.5432").exists()
 
 
 def psql(script: str, database: str = "postgres", /, **variables: str) -> str:

@@ -30,7 +30,7 @@ class Collection:
     write_group: str
     replication: int | None
     quota: int | None
-    space_quota: int | None
+    copies: int
     snapshots: dict[str, int] | None
     check: dict[str, int]
     groups: dict[str, list[str]]
@@ -42,7 +42,11 @@ class Collection:
 
     @cached_property
     def mere_readers(self) -> set[str]:
-        return self._people(self.read) - self.writers - self._people([self.admins])
+        return self._people(self.read) - self.writers - self.admin_names
+
+    @cached_property
+    def admin_names(self) -> set[str]:
+        return {OWNER, "admin", *self.groups[self.admins]}
 
     def _people(self, names: list[str]) -> set[str]:
         return {person for name in names for person in self.groups.get(name, [name])}

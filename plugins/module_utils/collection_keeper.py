@@ -26,8 +26,9 @@ def keep(job: str, connect: Callable[[], FileSystem]) -> None:
             # A job may take days, and the rules may have changed meanwhile.
             for collection in (collection for collection in in_force() if collection.key == key):
                 try:
-                    for path in run_job(job, files, collection).get("damaged", []):
-                        print(f"{collection.name}: no whole copy can be read of {path!r}")
+                    run_job(job, files, collection)
+                    if job == "check" and (cause := report(collection)["cause"]):
+                        print(f"{collection.name}: {cause}")
                 except FAILURES as error:
                     print(f"{collection.name}: the {job} job failed: {error}")
                     files = connect()

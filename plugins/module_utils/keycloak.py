@@ -37,13 +37,3 @@ class Admin:
         if reply.status >= 300:
             raise Refusal(f"Keycloak refused {method} {path}: {reply.status} {text[:300]}")
         return json.loads(text) if text else None
-
-
-def covers(found: Any, wanted: Any) -> bool:
-    """Say whether all that we ask for is there. Keycloak adds keys of its own, and keeps no order."""
-    if isinstance(wanted, dict):
-        return isinstance(found, dict) and all(covers(found.get(key), value) for key, value in wanted.items())
-    if isinstance(wanted, list):
-        found = found or []
-        return len(found) == len(wanted) and all(any(covers(item, value) for item in found) for value in wanted)
-    return bool(found == wanted)

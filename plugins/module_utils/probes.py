@@ -63,10 +63,6 @@ def _redis(socket: str) -> None:
         raise Refusal(f"Redis answers: {answer}")
 
 
-def _solr(url: str, login: str) -> None:
-    curl(f"{url}/select?q=*:*&rows=0", "--config", login)
-
-
 def _ckan(socket: str) -> None:
     curl("http://localhost/api/3/action/package_search?rows=0", "--unix-socket", socket)
 
@@ -97,7 +93,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "redis": _redis,
     "running": lambda: None,
     "secondary_namenode": lambda url, principal: Daemon(url, principal).bean("SecondaryNameNode"),
-    "solr": _solr,
+    "signed_in": lambda url, login: curl(url, "--config", login),
     "tcp": _tcp,
     "unix": _unix,
     "webhdfs": _webhdfs,

@@ -28,6 +28,10 @@ class Missing(Refusal):
     """There is no such path."""
 
 
+def is_folder(status: Status) -> bool:
+    return bool(status["type"] == "DIRECTORY")
+
+
 def _request(path: str, operation: str, **parameters: object) -> str:
     return f"/webhdfs/v1{quote(path)}?{urlencode({'op': operation, **parameters})}"
 
@@ -70,6 +74,9 @@ class FileSystem:
     def neighbours(self, paths: Iterable[str]) -> dict[str, Status]:
         """Return all that is in the folders which hold these paths."""
         return {path: status for parent in {*map(posixpath.dirname, paths)} for path, status in self.children(parent)}
+
+    def snapshots(self, folder: str) -> list[Status]:
+        return list(self("GET", f"{folder}/.snapshot", "LISTSTATUS")["FileStatuses"]["FileStatus"])
 
     def reads_whole(self, datanode: str, path: str, offset: int, length: int) -> bool:
         """The DataNode reads its own copy first, and reports it to the NameNode if a checksum is wrong."""

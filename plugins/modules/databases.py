@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ..module_utils.clients import psql
+from ..module_utils.clients import postgresql_runs, psql
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
 
@@ -18,6 +18,7 @@ options:
   passwords: {description: SCRAM verifiers by role., type: dict}
   roles: {description: Role names., type: list, elements: str, required: true}
   databases: {description: Owners by database., type: dict, required: true}
+  schemas: {description: "By database: an SQL file that fills it, once.", type: dict}
   withheld: {description: "By database: a pattern for built-in functions that nobody may call.", type: dict}
 """
 
@@ -26,6 +27,7 @@ _ARGUMENTS = {
     "passwords": {"type": "dict", "default": {}, "no_log": True},
     "roles": {"type": "list", "elements": "str", "required": True},
     "databases": {"type": "dict", "required": True},
+    "schemas": {"type": "dict", "default": {}},
     "withheld": {"type": "dict", "default": {}},
 }
 _LISTING = """SELECT json_build_array(
@@ -38,7 +40,7 @@ _REVOCATIONS = """SELECT format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC;', oi
 
 
 def converge(host: Host) -> None:
-    not_started = host.check and not Path("/run/postgresql/.s.PGSQL.5432").exists()
+    not_started = host.check and not postgresql_runs()
     roles, owners = ({}, {}) if not_started else json.loads(psql(_LISTING))
     for role in host.params["roles"]:
         if role not in roles and host.change(f"database role {role}", "create"):
@@ -50,17 +52,32 @@ def converge(host: Host) -> None:
         if not host.check:
             Ledger(host.params["service"]).note("database", name)
         if owners.get(name) != owner and host.change(f"database {name}", "update" if name in owners else "create"):
-            if name not in owners:
-                psql('CREATE DATABASE :"name"', name=name)
-            # Before PostgreSQL 15, a database's owner does not own its public schema. Both change together.
-            handover = 'BEGIN; ALTER SCHEMA public OWNER TO :"owner"; ALTER DATABASE :"name" OWNER TO :"owner"; COMMIT'
-            psql(handover, name, name=name, owner=owner)
+            if name in owners:
+                _hand_over(name, owner)
+            else:
+                _create(name, owner, host.params["schemas"].get(name))
 
     for name, pattern in host.params["withheld"].items():
         still_to_make = host.check and name not in owners
         revocations = "" if still_to_make else psql(_REVOCATIONS, name, pattern=pattern)
         if (revocations or still_to_make) and host.change(f"functions of database {name}", "withhold"):
             psql(revocations, name)
+
+
+def _create(name: str, owner: str, schema: str | None) -> None:
+    """It gets its name last. A schema may drop tables, so it must never meet a database that is in use."""
+    draft = f"{name}_unfinished"
+    psql('DROP DATABASE IF EXISTS :"draft" WITH (FORCE); CREATE DATABASE :"draft"', draft=draft)
+    _hand_over(draft, owner)
+    if schema:
+        psql(f'SET ROLE :"owner"; {Path(schema).read_text()}', draft, owner=owner)
+    psql('ALTER DATABASE :"draft" RENAME TO :"name"', draft=draft, name=name)
+
+
+def _hand_over(name: str, owner: str) -> None:
+    # Before PostgreSQL 15, a database's owner does not own its public schema. Both change together.
+    handover = 'BEGIN; ALTER SCHEMA public OWNER TO :"owner"; ALTER DATABASE :"name" OWNER TO :"owner"; COMMIT'
+    psql(handover, name, name=name, owner=owner)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,10 @@ _ARGUMENTS = {
     "readers": {"type": "dict", "required": True, "no_log": True},
 }
 _BASE = "dc=dms"
-_UNITS = ("people", "groups", "collections", "services")
-_PEOPLE, _GROUPS, _COLLECTIONS, _SERVICES = (f"ou={unit},{_BASE}" for unit in _UNITS)
+_PEOPLE = f"ou=people,{_BASE}"
+_GROUPS = f"ou=groups,{_BASE}"
+_COLLECTIONS = f"ou=collections,{_BASE}"
+_SERVICES = f"ou=services,{_BASE}"
 _NOBODY = "cn=empty-membership-placeholder"  # a group needs a member, and Keycloak knows this one
 
 Entry = dict[str, list[str]]
@@ -63,8 +65,8 @@ def _label(name: str) -> str:
 
 def _wanted(params: dict[str, Any], found: dict[str, Entry]) -> Iterator[tuple[str, Entry]]:
     yield _BASE, {"objectClass": ["domain"], "dc": ["dms"]}
-    for unit in _UNITS:
-        yield f"ou={unit},{_BASE}", {"objectClass": ["organizationalUnit"], "ou": [unit]}
+    for unit in (_PEOPLE, _GROUPS, _COLLECTIONS, _SERVICES):
+        yield unit, {"objectClass": ["organizationalUnit"], "ou": [_label(unit).partition("=")[2]]}
     for name, hashed in params["readers"].items():
         classes = ["applicationProcess", "simpleSecurityObject"]
         yield f"cn={name},{_SERVICES}", {"objectClass": classes, "cn": [name], "userPassword": [hashed]}

@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..module_utils.host import Host, execute
+from ..module_utils.ranger_plugin import IN_FORCE
 
 DOCUMENTATION = """
 module: hdfs_storage
 short_description: Say whether a folder holds a whole namespace, or any HDFS data at all
-description: A format that was cut short leaves neither.
+description: A format that was cut short leaves neither. It also says whether HDFS is under Ranger.
 options:
   path: {description: The folder., type: path, required: true}
 """
@@ -22,7 +23,8 @@ def survey(host: Host) -> dict[str, bool]:
         image.with_suffix("").exists() for image in folder.glob("current/fsimage_*.md5")
     )
     traces = ("*/edits_*", "*/fsimage_*[1-9]*.md5", "**/blk_*")  # a format writes image 0
-    return {"formatted": whole, "holds_data": any(any(folder.glob(pattern)) for pattern in traces)}
+    holds_data = any(any(folder.glob(pattern)) for pattern in traces)
+    return {"formatted": whole, "holds_data": holds_data, "under_ranger": IN_FORCE.exists()}
 
 
 if __name__ == "__main__":

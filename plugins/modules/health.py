@@ -12,7 +12,8 @@ from ..module_utils import collection_jobs, probes, systemd
 from ..module_utils.collection import in_force
 from ..module_utils.hdfs import Daemon, cluster_problem, draining
 from ..module_utils.host import Host, execute
-from ..module_utils.process import Refusal
+from ..module_utils.process import FAILURES, Refusal
+from ..module_utils.ranger_plugin import IN_FORCE, wait_until_current
 
 DOCUMENTATION = """
 module: health
@@ -21,12 +22,14 @@ description: It changes nothing.
 options:
   units: {description: "By unit: its part of the platform and its probe.", type: dict, required: true}
   volume: {description: Where the volume must be mounted, if the host has one.}
+  ranger: {description: The address of the Ranger whose policies a NameNode must have.}
   datanodes: {description: The names that a NameNode must hear from., type: list, elements: str}
 """
 
 _ARGUMENTS = {
     "units": {"type": "dict", "required": True},
     "volume": {},
+    "ranger": {},
     "datanodes": {"type": "list", "elements": "str"},
 }
 _NEARLY_FULL = 0.98
@@ -52,6 +55,8 @@ def report(host: Host) -> dict[str, Any]:
         services = list(pool.map(examine, units))
     if volume := host.params["volume"]:
         services.append({"name": "volume", "unit": "srv-dms.mount", "cause": _volume_problem(volume), "state": ""})
+    if ranger := host.params["ranger"]:
+        services.append({"name": "ranger-plugin", "unit": "hdfs-namenode", **_plugin_health(ranger)})
     collections = [collection_jobs.report(collection) for collection in in_force()]
     return {"services": services, "collections": collections, "clock": clock}
 
@@ -65,6 +70,16 @@ def _hdfs_problem(probe: dict[str, str], datanodes: list[str]) -> str | None:
         return f"{', '.join(idle)} takes no writes, since a prune began to drain it."
     missing = info["NumberOfMissingBlocks"]
     return cluster_problem(info, datanodes) or (f"{missing} blocks are missing." if missing else None)
+
+
+def _plugin_health(ranger: str) -> dict[str, str | None]:
+    if not IN_FORCE.exists():
+        return {"cause": "HDFS does not obey Ranger yet.", "state": "inactive"}
+    try:
+        wait_until_current(ranger, 8)
+    except FAILURES as error:
+        return {"cause": f"Changes in Ranger do not reach HDFS. {error}", "state": "active"}
+    return {"cause": None, "state": "active"}
 
 
 def _volume_problem(path: str) -> str | None:

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
+from ..module_utils.comparing import covers
 from ..module_utils.host import Host, execute
-from ..module_utils.keycloak import Admin, covers
+from ..module_utils.keycloak import Admin
 from ..module_utils.ledger import SIGN_OUTS
 
 DOCUMENTATION = """

@@ -27,7 +27,7 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(items):
-    services = ENVIRONMENT.topology.services
+    services = {part for host in ENVIRONMENT.topology.hosts.values() for part in host.parts}
     items[:] = [item for item in items if all(mark.args[0] in services for mark in item.iter_markers("service"))]
 
 

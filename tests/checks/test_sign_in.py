@@ -93,3 +93,9 @@ def test_gateway_refuses_strangers_and_other_homes(person, bearer):
     assert person.request("hdfs-gateway", f"{home}&user.name=admin")[0] == 401
     assert "Permission denied" in person.request("hdfs-gateway", home, *bearer)[1]
     assert person.request("hdfs-gateway", f"{home}&doas=admin", *bearer)[0] == 403
+
+
+@pytest.mark.service("ranger")
+def test_same_password_signs_in_to_ranger(platform, person):
+    form = ("-d", "username=dms-verify", "--data-urlencode")
+    assert person.request("ranger", "/login", *form, f"password@{person.password}")[0] == 200

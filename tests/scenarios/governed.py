@@ -11,7 +11,7 @@ GOVERNED = f"""
 domain: governed.test
 hosts:
   data: {{services: [kerberos, namenode, datanode, hdfs-gateway], volume: 8 GB, memory: 2.5 GB}}
-  admin: {{services: [keycloak, datanode], volume: 8 GB, memory: 2.9 GB}}
+  admin: {{services: [keycloak, datanode], volume: 8 GB, memory: 2.75 GB}}
 hdfs:
   settings: {{dfs.heartbeat.interval: 1s}}
 organizations: {{wildfires: , urban-air: }}
@@ -54,6 +54,7 @@ class Files:
 
     def names(self, path):
         listing = self("GET", path, "LISTSTATUS").json()
+        assert "FileStatuses" in listing, listing
         return [status["pathSuffix"] for status in listing["FileStatuses"]["FileStatus"]]
 
 
@@ -118,11 +119,14 @@ class AccessRules:
         team.job("snapshot", "weather")
         old = file.replace("weather", f"weather/.snapshot/{max(team.bence.names('/data/weather/.snapshot'))}", 1)
         assert (team.bence.read(old), team.otto.read(old)) == ("version 1", None)
+        assert not team.otto.may("GET", old, "GETFILESTATUS")
+        assert not team.otto.may("GET", "/data/weather/.snapshot", "LISTSTATUS")
         team.shell("eva", f"hdfs dfs -rm {file} && hdfs dfs -cp {old} {file}")
         assert team.bence.read(file) == "version 1"
 
     def test_new_rules_hold_for_old_files_and_snapshots_and_restart_nothing(self, team, folder):
         team.ana.write(file := f"{folder}/file")
+        assert team.ana.may("PUT", folder, "MODIFYACLENTRIES", aclspec="user:ana:rwx")
         team.job("snapshot", "weather")
         old = file.replace("weather", f"weather/.snapshot/{max(team.ana.names('/data/weather/.snapshot'))}", 1)
         with team.lab.edited("collections/weather/write", ["otto"]):
@@ -133,5 +137,5 @@ class AccessRules:
             assert team.otto.write(f"{folder}/his")
             assert not team.ana.may("PUT", folder, "SETPERMISSION", permission="777")
             assert not team.ana.write(f"{folder}/hers")
-        team.lab.dmsctl("apply", "--tags", "openldap,ranger,collections")
+        team.lab.dmsctl("apply", "--tags", "collections")
         eventually(lambda: team.bence.read(file) == "text", timeout=5)

@@ -50,11 +50,15 @@ class Sites:
     def action(self, session, name, /, **arguments):
         return session.post(f"{self.ckan}/api/3/action/{name}", json=arguments)
 
+    def ask(self, session, name, /, **arguments):
+        """With a browser's cookie, a POST would need a form's token."""
+        return session.get(f"{self.ckan}/api/3/action/{name}", params=arguments)
+
     def whoami(self, session):
-        return self.action(session, "user_show").json().get("result", {}).get("name")
+        return self.ask(session, "user_show").json().get("result", {}).get("name")
 
     def roles(self, session):
-        listed = self.action(session, "organization_list_for_user", permission="read").json()["result"]
+        listed = self.ask(session, "organization_list_for_user", permission="read").json()["result"]
         return {organization["name"]: organization["capacity"] for organization in listed}
 
 

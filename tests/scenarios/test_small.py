@@ -10,6 +10,7 @@ import threading
 import ckanapi
 import pytest
 from tests.scenarios.deployment import LAB, REPOSITORY, eventually, run
+from tests.scenarios.governed import Files
 from tests.scenarios.people import Sites, chromium
 from tests.scenarios.portal import Portal
 from tests.scenarios.traces import command_lines, traces_of
@@ -70,6 +71,7 @@ def test_apply_builds_a_platform_that_passes_its_checks(first_run):
     assert {change["host"] for change in report["changes"]} == {*HOSTS, "controller"}
     assert {check["name"].partition(":")[0] for check in report["checks"]} == {
         "ckan",
+        "collections",
         "hdfs",
         "hosts",
         "kerberos",
@@ -176,9 +178,22 @@ def test_ckanapi_publishes_for_the_whole_project(sites, ana, monkeypatch, tmp_pa
 
 def test_same_password_gets_a_ticket_a_home_and_the_same_groups(small, ana):
     session = "kinit ana >/dev/null && echo mine | hdfs dfs -put - note && hdfs groups"
-    assert set(small.ssh("dn-1", session, stdin=PASSWORD).split()[2:]) == {"consortium", "wildfires"}
+    groups = small.ssh("dn-1", session, stdin=PASSWORD).split()[2:]
+    assert {group for group in groups if not group.startswith("dms-")} == {"consortium", "wildfires"}
     read = "curl -sSf --negotiate -u : 'https://hdfs-gateway.lab.test/webhdfs/v1/user/ana/note?op=OPEN'"
     assert ana.kerberos(read).stdout == "mine\n"
+
+
+def test_collections_are_shared_as_listed_and_status_shows_them(small, sites):
+    ana, bence = Files(sites, "ana"), Files(sites, "bence")
+    assert [ana.write("/data/weather/wind"), bence.write("/data/weather/wind")] == [True, False]
+    assert bence.write("/data/air-sensors/dust")
+    assert [bence.read("/data/weather/wind"), ana.read("/data/air-sensors/dust")] == ["text", None]
+    shown = small.json("status")["collections"]
+    assert {row["name"]: (bool(row["snapshots"]), bool(row["checked"])) for row in shown} == {
+        "weather": (True, True),
+        "air-sensors": (False, True),
+    }
 
 
 def test_changed_password_holds_everywhere_and_a_second_apply_changes_nothing(small, sites, ana):

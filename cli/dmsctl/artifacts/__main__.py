@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dmsctl.artifacts.apache import FromApache
 from dmsctl.artifacts.cache import SHIPPED_LOCKS, Release
 from dmsctl.artifacts.catalog import recipes
 from dmsctl.model.schema import Platform
@@ -9,4 +10,5 @@ from dmsctl.model.schema import Platform
 for lock in SHIPPED_LOCKS.glob("*.json"):
     lock.unlink()
 for recipe in recipes(Platform.model_construct(domain="", hosts={}), Path()).values():
-    Release(recipe, SHIPPED_LOCKS).pin()
+    if not isinstance(recipe, FromApache):  # each environment pins what Apache serves it
+        Release(recipe, SHIPPED_LOCKS).pin()

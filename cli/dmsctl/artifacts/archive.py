@@ -3,6 +3,7 @@
 import shutil
 import urllib.request
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,14 +13,18 @@ from dmsctl.model.schema import Archive
 from dmsctl.process import run
 
 
-def download(archive: Archive, folder: Path, scratch: Path) -> Path:
-    url = archive.url if urlsplit(archive.url).scheme else (folder / archive.url).resolve().as_uri()
+def fetch(url: str, scratch: Path) -> Path:
     file = scratch / (Path(urlsplit(url).path).name or "archive")
     try:
         with urllib.request.urlopen(url, timeout=120) as source, file.open("wb") as target:
             shutil.copyfileobj(source, target)
-    except OSError as error:
-        raise Failure(f"{archive.url} cannot be fetched: {error}") from None
+    except (OSError, HTTPException) as error:
+        raise Failure(f"{url} cannot be fetched: {error}") from None
+    return file
+
+
+def download(archive: Archive, folder: Path, scratch: Path) -> Path:
+    file = fetch(archive.url if urlsplit(archive.url).scheme else (folder / archive.url).resolve().as_uri(), scratch)
     if (actual := sha256_of(file)) != archive.sha256.lower():
         raise Failure(f"{archive.url} has the SHA-256 digest {actual}, not {archive.sha256}.")
     return file

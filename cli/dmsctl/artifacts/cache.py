@@ -11,9 +11,10 @@ from pathlib import Path
 import zstandard
 from filelock import FileLock
 
-from dmsctl.artifacts.catalog import SECTIONS, cache_folder
+from dmsctl.artifacts.catalog import cache_folder
 from dmsctl.artifacts.recipe import Lock, Recipe, digest_of, sha256_of
 from dmsctl.atomic import write_atomically
+from dmsctl.downloads import SETTINGS
 from dmsctl.errors import Failure
 from dmsctl.services import RELEASE_ROOT
 
@@ -70,10 +71,10 @@ class Release:
             try:
                 yield scratch
             except Failure as failure:
-                section = SECTIONS[self.recipe.name]
+                section, archive = SETTINGS[self.recipe.name]
                 raise Failure(
                     f"{self.recipe.name} {self.recipe.version} cannot be had. {failure}\n"
-                    f"  Check {section}.version, or name a file of your own in {section}.archive."
+                    f"  Check {section}.version, or name a file of your own in {section}.{archive}."
                 ) from None
             finally:
                 shutil.rmtree(scratch)

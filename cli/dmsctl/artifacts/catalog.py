@@ -10,18 +10,10 @@ from dmsctl.artifacts.archive import FromArchive
 from dmsctl.artifacts.ckan import CkanRecipe
 from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven, HttpfsFromMaven
 from dmsctl.artifacts.keycloak import KeycloakRecipe
+from dmsctl.artifacts.ranger import RangerAdmin, RangerPlugin
 from dmsctl.artifacts.recipe import Recipe
+from dmsctl.downloads import SETTINGS
 from dmsctl.model.schema import Platform
-
-SECTIONS = {
-    "java": "java",
-    "solr": "solr",
-    "hadoop": "hdfs",
-    "httpfs": "gateway",
-    "ckan": "ckan",
-    "keycloak": "keycloak",
-}
-"""The section of platform.yml that has each component's `version` and `archive`."""
 
 
 def cache_folder() -> Path:
@@ -40,6 +32,10 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "ckan": CkanRecipe(platform.ckan, folder, cache),
         "httpfs": HttpfsFromMaven("httpfs", platform.gateway.version),
         "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
+        "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),
+        "ranger-plugin": RangerPlugin(
+            "ranger-plugin", platform.ranger.version, platform.ranger.plugin_archive, folder, cache
+        ),
     }
     for name, landmark in (
         ("java", "bin/java"),
@@ -47,6 +43,6 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         ("hadoop", "share/hadoop/hdfs"),
         ("httpfs", "share/hadoop/hdfs"),
     ):
-        if archive := (section := getattr(platform, SECTIONS[name])).archive:
+        if archive := (section := getattr(platform, SETTINGS[name][0])).archive:
             found[name] = FromArchive(name, section.version, archive, folder, landmark)
     return found

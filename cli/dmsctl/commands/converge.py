@@ -136,9 +136,9 @@ def _print_way_in(inventory: Inventory) -> None:
     env = f"-e {inventory.environment.handle}"
 
     def section(title: str, address: str, *lines: str) -> None:
-        results.print(Text.assemble("\n", (f"{title:6}", "bold"), (address, "cyan")))
+        results.print(Text.assemble("\n", (f"{title:7}", "bold"), (address, "cyan")))
         for line in lines:
-            results.print(f"      {line}")
+            results.print(f"       {line}")
 
     if "keycloak" in inventory.topology.services:
         user = next((name for name, user in inventory.topology.platform.users.items() if not user.disabled), "NAME")
@@ -166,4 +166,10 @@ def _print_way_in(inventory: Inventory) -> None:
                 f"From anywhere:               {inventory.url(gateway, 'hdfs-gateway')}"
                 for gateway in inventory.topology.running("hdfs-gateway")
             ),
+        )
+    if "ranger" in inventory.topology.services:
+        section(
+            "Ranger",
+            inventory.web.url("ranger"),
+            f"Sign in as admin. Password:  dmsctl secret get {env} ranger/admin-password",
         )

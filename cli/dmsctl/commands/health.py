@@ -61,7 +61,7 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
         advice = f"dmsctl apply {env}" if only_stopped else f"dmsctl logs {env} {service['unit']} --host {host.name}"
         yield row(service["name"], service["unit"], service["cause"], advice)
     for collection in (collection for collection in answer["collections"] if collection["cause"]):
-        advice = f"dmsctl logs {env} collections. A file that you replace or delete is off the list within minutes."
+        advice = f"dmsctl status {env} --json lists the files, and docs/collections.md says how to mend them."
         yield row("collections", f"collection {collection['name']}", collection["cause"], advice)
     if problem := clock_problem(host.name, answer["clock"], asked, answer["time"]):
         yield row("clock", "chrony", problem, CLOCK_ADVICE)

@@ -44,10 +44,10 @@ def _folder(text: str) -> str:
         raise Refused(f"is {text!r}, which does not start with /", "Write it like /data/weather, with no hdfs://.")
     if not names or names[0] in _SYSTEM_FOLDERS:
         raise Refused(f"is {text}, and /{''.join(names[:1])} is a system folder", "Choose one like /data/weather.")
-    if special := re.search(r"[*?\[\]{}\\:,\t]", path):
+    if special := re.search(r"[*?\[\]{}\\:,@\t]", path):
         raise Refused(f"has {special[0]!r}, which HDFS or Ranger does not take as text", "Leave it out.")
-    if any(not name or name != name.strip() or name[0] == "." or len(name.encode()) > 255 for name in names):
-        advice = "Give each folder a name of up to 255 bytes, with no dot in front and no space at either end."
+    if any(not name or name != name.strip() or name[0] == "." or len(name.encode()) > 200 for name in names):
+        advice = "Give each folder a name of up to 200 bytes, with no dot in front and no space at either end."
         raise Refused(f"is {text!r}", advice)
     return path
 

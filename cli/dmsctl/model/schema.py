@@ -166,6 +166,12 @@ class Keycloak(Website):
     admin_from: Networks | None = None
 
 
+class Ranger(Website):
+    version: Annotated[str, _series("2.9", "Ranger")] = "2.9.0"
+    plugin_archive: Archive | None = None
+    audit_retention: Period = 90 * DAY
+
+
 class Ckan(Website):
     version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
     title: Line = "Research data"
@@ -229,6 +235,7 @@ class Platform(Section):
     java: Java = Java()
     keycloak: Keycloak = Keycloak()
     gateway: Gateway = Gateway()
+    ranger: Ranger = Ranger()
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}

@@ -15,7 +15,8 @@ from dmsctl.secrets import authority
 from dmsctl.services import STORE_PASSWORD, TABLE
 
 _TOKENS = ("ckan/api-token", "ckan/xloader-token")
-_REPLACEABLE = {"ckan/admin-password", "kerberos/admin-password", "keycloak/admin-password"}
+_REPLACEABLE = {"ckan/admin-password", "kerberos/admin-password", "keycloak/admin-password", "ranger/admin-password"}
+_RANGER_PASSWORD = r"""(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9])(?!.*["'`\\$])[!-~]+"""
 _PASSWORDS = {name for row in TABLE.values() for name in row.passwords}
 
 
@@ -34,7 +35,7 @@ def fill(values: dict[str, str], topology: Topology, environment_id: str, names:
         values["ca/truststore"] = authority.java_truststore(made, STORE_PASSWORD)
     for name in lasting_names(topology):
         if name not in values:
-            values[name] = _ckan_token(values["ckan/token-secret"]) if name in _TOKENS else secrets.token_hex(20)
+            values[name] = _ckan_token(values["ckan/token-secret"]) if name in _TOKENS else _new_password(name)
     for user in topology.platform.users:
         if people.password_name(user) not in values:
             values[people.password_name(user)] = people.first_password(values, user)
@@ -45,6 +46,10 @@ def fill(values: dict[str, str], topology: Topology, environment_id: str, names:
             made = authority.issue(issuer, host, wanted)
             values[f"hosts/{host}/key"], values[f"hosts/{host}/certificate"] = made.key, made.certificate
             values[f"hosts/{host}/keystore"] = authority.java_keystore(made, issuer, STORE_PASSWORD)
+
+
+def _new_password(name: str) -> str:
+    return ("Ra9" if name.startswith("ranger/") else "") + secrets.token_hex(20)
 
 
 def _ckan_token(secret: str) -> str:
@@ -62,6 +67,11 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
         raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
     elif (name in _PASSWORDS or user) and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
         raise BadInput(f"{name} must be one line of 8 to 200 characters.")
+    elif name.startswith("ranger/") and name in _PASSWORDS and not re.fullmatch(_RANGER_PASSWORD, value):
+        raise BadInput(
+            f"{name} is not a password that Ranger takes.\n"
+            "  Use a capital, a small letter and a digit, in ASCII, with no space, quote, backslash or $."
+        )
     elif user and value.lower() == user[1]:
         raise BadInput(f"{name} must not be the user's name.")
 

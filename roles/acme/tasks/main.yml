@@ -7,7 +7,7 @@
         name: "{{ acme_name }}"
         files: >-
           {{ {acme_script: {'content': lookup('template', 'acme.sh.j2'), 'mode': '0755'},
-          acme_ca_file: {'content': acme_site.acme.ca or ''} } }}
+          acme_ca_file: {'content': acme_site.acme.ca or ''}} }}
         units: "{{ {'dms-' ~ acme_name: acme_unit} }}"
 
     - name: Ask for the first certificate

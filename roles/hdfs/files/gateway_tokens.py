@@ -43,12 +43,11 @@ def cookie_for(user: str) -> str:
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        # A token of Hadoop's own would outlast the login by days.
-        if re.search(r"(^|&)OP=\w*DELEGATIONTOKEN", unquote(self.headers.get("X-Query", "")).upper()):
-            self.send_error(HTTPStatus.FORBIDDEN)
-            return
         user = owner_of(self.headers["X-Token"], int(time.time() // TRUSTED_SECONDS))
-        self.send_response_only(HTTPStatus.NO_CONTENT if user else HTTPStatus.UNAUTHORIZED)
+        # A token of Hadoop's own would outlast the login by days.
+        wants_token = re.search(r"(^|&)OP=\w*DELEGATIONTOKEN", unquote(self.headers.get("X-Query", "")).upper())
+        verdict = HTTPStatus.FORBIDDEN if wants_token else HTTPStatus.NO_CONTENT
+        self.send_response_only(verdict if user else HTTPStatus.UNAUTHORIZED)
         if user:
             self.send_header("X-Cookie", cookie_for(user))
         self.end_headers()

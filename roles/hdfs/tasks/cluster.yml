@@ -1,15 +1,6 @@
 ---
-- name: Wait for every DataNode, and make HDFS's folders
-  tags: hdfs
-  dms.platform.hdfs_cluster:
-    url: "{{ hdfs_namenode_url }}"
-    principal: "{{ hdfs_principal }}"
-    datanodes: "{{ dms.hdfs.datanodes }}"
-    exclude_file: "{{ hdfs_exclude_file }}"
-    folders: "{{ hdfs_folders }}"
-    people: "{{ lookup('dms.platform.view', 'home_quotas') }}"
-    locked_out: "{{ dms.groups.locked_out if dms.keycloak is defined else omit }}"
-    timeout: "{{ hdfs_cluster_timeout }}"
+- name: Converge the folders
+  ansible.builtin.import_tasks: folders.yml
 
 - name: Leave alone the collections that have left the file
   tags: [hdfs, collections]
@@ -17,3 +8,23 @@
     path: "{{ dms.data_root }}/collections/rules.json"
     state: absent
   when: "'collections' in dms_run.leftovers[inventory_hostname].parts | default([])"
+
+- name: Take HDFS out from under Ranger
+  tags: hdfs
+  when: hdfs_leaves_ranger
+  block:
+    - name: Bring the collections' ACLs up to date first
+      ansible.builtin.import_tasks: collections.yml
+      when: "'collections' in dms_host.parts"
+
+    - name: Close what only Ranger kept closed
+      dms.platform.ranger_plugin:
+        state: absent
+        url: "{{ hdfs_namenode_url }}"
+        principal: "{{ hdfs_principal }}"
+        folders: "{{ lookup('dms.platform.view', 'open_folders') }}"
+
+    - name: Restart the NameNode without the plugin
+      ansible.builtin.import_tasks: change_over.yml
+      vars:
+        hdfs_under_ranger: false

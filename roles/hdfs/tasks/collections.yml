@@ -9,8 +9,8 @@
         directories:
           /srv/dms/collections: {}
         files: >-
-          {{ hdfs_keeper_sources | dms.platform.host_package('/usr/local/lib/dms/keeper')
-          | combine({'/usr/local/sbin/dms-collections': {'content': lookup('template', 'dms-collections.sh.j2'), 'mode': '0755'} }) }}
+          {{ hdfs_keeper_sources | dms.platform.host_package | dms.platform.under('/usr/local/lib/dms/keeper')
+          | combine({'/usr/local/sbin/dms-collections': {'content': lookup('template', 'dms-collections.sh.j2'), 'mode': '0755'}}) }}
         units:
           hdfs-collections:
             description: Snapshots, checks and access rules of the collections

@@ -1,28 +1,42 @@
 ---
+- name: Look for the namespace
+  tags: [hdfs, ranger, collections]
+  dms.platform.hdfs_storage:
+    path: "{{ hdfs_name_dir }}"
+  register: hdfs_namespace
+
 - name: The NameNode
   tags: hdfs
-  vars:
-    hdfs_daemon: namenode
-    hdfs_class: namenode.NameNode
-    hdfs_own_options: "{{ ['-Ddms.group.mapping=LdapGroupsMapping'] if dms.keycloak is defined else [] }}"
   block:
-    - name: Look for the namespace
-      dms.platform.hdfs_storage:
-        path: "{{ hdfs_name_dir }}"
-      register: hdfs_namespace
-
     - name: Make a namespace
       ansible.builtin.include_tasks:
         file: format.yml
         apply: {tags: hdfs}
       when: not hdfs_namespace.formatted
 
+    - name: Keep Ranger's plugin up to date
+      ansible.builtin.import_role:
+        name: dms.platform.ranger
+        tasks_from: plugin_files
+      when: hdfs_namespace.under_ranger and not hdfs_leaves_ranger
+
     - name: Run the NameNode
-      dms.platform.service:
-        name: namenode
-        account: hdfs
-        directories:
-          /srv/dms/namenode: {}
-        files: "{{ hdfs_directory_files if dms.keycloak is defined else {} }}"
-        units:
-          hdfs-namenode: "{{ hdfs_unit }}"
+      ansible.builtin.import_tasks: run_namenode.yml
+      vars:
+        hdfs_under_ranger: "{{ hdfs_namespace.under_ranger }}"
+      when: not hdfs_leaves_ranger
+
+    - name: Keep the NameNode as it is until it leaves Ranger
+      ansible.builtin.systemd_service:
+        name: hdfs-namenode
+        state: started
+      when: hdfs_leaves_ranger
+
+- name: Refuse paths that cannot be collections, before Ranger opens the way to them
+  tags: [hdfs, ranger, collections]
+  dms.platform.hdfs_collections:
+    url: "{{ hdfs_namenode_url }}"
+    principal: "{{ hdfs_principal }}"
+    rules: "{{ lookup('dms.platform.view', 'collections') }}"
+    look_only: true
+  when: hdfs_namespace.under_ranger and not hdfs_leaves_ranger

@@ -124,18 +124,40 @@ hdfs_daemon_reads:
   - /etc/hadoop/hdfs.keytab
   - /etc/hadoop/cookie-secret
 
+hdfs_leaves_ranger: "{{ hdfs_namespace.under_ranger and dms.ranger is not defined }}"
+hdfs_no_plugin: {reads: [], writes: [], options: [], classpath: "", arguments: []}
+hdfs_plugin_in_use: "{{ hdfs_plugin | default(hdfs_no_plugin) }}"
+hdfs_ranger_plugin:
+  reads:
+    - /etc/ranger-plugin/ranger-hdfs-security.xml
+    - /etc/ranger-plugin/ranger-hdfs-audit.xml
+    - /etc/ranger-plugin/log4j.properties
+  writes: ["{{ dms.data_root }}/ranger-plugin"]
+  options:
+    - -Dlog4j.configuration=file:/etc/ranger-plugin/log4j.properties
+    - -Djavax.net.ssl.trustStore=/etc/hadoop/trust.p12
+    - -Djavax.net.ssl.trustStorePassword={{ dms.store_password }}
+    # The plugin has no setting for Solr's password.
+    - -Dsolr.httpclient.builder.factory=org.apache.solr.client.solrj.impl.PreemptiveBasicAuthClientBuilderFactory
+    - -Dsolr.httpclient.config=/etc/ranger-plugin/solr.properties
+  classpath: ":/etc/ranger-plugin:{{ dms_run.releases['ranger-plugin'] }}/*"
+  arguments: # not in hdfs-site.xml, where they would restart every DataNode
+    - -Ddfs.namenode.inode.attributes.provider.class=org.apache.ranger.authorization.hadoop.RangerHdfsAuthorizer
+    - -Ddfs.permissions.ContentSummary.subAccess=true
+
 # Set hdfs_daemon to a service of the table, and hdfs_class to what runs it.
 hdfs_unit:
   description: HDFS {{ hdfs_class.rpartition('.')[2] }}
   after: [krb5-kdc.service]
-  reads: "{{ hdfs_daemon_reads }}"
+  reads: "{{ hdfs_daemon_reads + hdfs_plugin_in_use.reads }}"
   service:
     ExecStart: >-
       {{ [hdfs_java]
       + hdfs_daemon | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
       + hdfs_java_properties + ['-Dhadoop.root.logger=INFO'] + hdfs_own_options | default([]) + hdfs_java_options
-      + ['-classpath', hdfs_classpath, 'org.apache.hadoop.hdfs.server.' ~ hdfs_class] }}
-    ReadWritePaths: ["{{ dms.data_root }}/{{ hdfs_daemon }}"]
+      + hdfs_plugin_in_use.options + ['-classpath', hdfs_classpath ~ hdfs_plugin_in_use.classpath]
+      + ['org.apache.hadoop.hdfs.server.' ~ hdfs_class] + hdfs_plugin_in_use.arguments }}
+    ReadWritePaths: "{{ [dms.data_root ~ '/' ~ hdfs_daemon] + hdfs_plugin_in_use.writes }}"
     SuccessExitStatus: 143 # how a JVM reports SIGTERM
 
 # By default any user with a ticket may use the administration protocols.
@@ -151,4 +173,5 @@ hdfs_folders:
   /user/admin: {owner: admin, group: supergroup, permission: "700"}
   /user/dms-verify: {owner: dms-verify, group: supergroup, permission: "700"}
 
-hdfs_keeper_sources: [clients, collection, collection_jobs, collection_keeper, process, webhdfs]
+hdfs_keeper_sources:
+  [clients, collection, collection_check, collection_jobs, collection_keeper, collection_rules, process, webhdfs]

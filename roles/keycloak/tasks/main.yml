@@ -43,8 +43,8 @@
         bind_password: "{{ lookup('dms.platform.secret', 'openldap/keycloak-password') }}"
         mappers: "{{ keycloak_mappers }}"
         clients: >-
-          {{ [keycloak_public_client] + ([keycloak_ckan_client] if dms.ckan is defined else [])
-          + ([keycloak_gateway_client] if dms.gateway is defined else []) }}
+          {{ [keycloak_closed_client] | product([keycloak_public_client] + ([keycloak_ckan_client] if dms.ckan is defined else [])
+          + ([keycloak_gateway_client] if dms.gateway is defined else [])) | map('combine') }}
         client_secrets:
           ckan: "{{ lookup('dms.platform.secret', 'keycloak/ckan-secret') }}"
           hdfs-gateway: "{{ lookup('dms.platform.secret', 'keycloak/gateway-secret') }}"

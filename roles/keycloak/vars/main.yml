@@ -111,15 +111,15 @@ keycloak_groups_claim:
   protocolMapper: oidc-group-membership-mapper
   config: {claim.name: groups, full.path: "false", access.token.claim: "true", userinfo.token.claim: "true"}
 
-keycloak_gateway_client: &client
-  clientId: hdfs-gateway # it only asks about others' tokens
+keycloak_closed_client:
   enabled: true
   publicClient: false
   standardFlowEnabled: false
   directAccessGrantsEnabled: false
   fullScopeAllowed: false # an admin's token for a service must not also open Keycloak's own API
+keycloak_gateway_client:
+  clientId: hdfs-gateway # it only asks about others' tokens
 keycloak_ckan_client:
-  <<: *client
   clientId: ckan
   standardFlowEnabled: true
   redirectUris: ["{{ dms.ckan.url }}/oauth2/callback"]
@@ -128,7 +128,6 @@ keycloak_ckan_client:
     post.logout.redirect.uris: "{{ dms.ckan.url }}/*"
   protocolMappers: ["{{ keycloak_groups_claim }}"]
 keycloak_public_client:
-  <<: *client
   clientId: "{{ dms.keycloak.public_client }}"
   publicClient: true
   directAccessGrantsEnabled: true

@@ -56,6 +56,7 @@
               AppArmorProfile: -unconfined # Ubuntu's profile knows neither the volume nor the relay
 
     - name: Bring people and groups up to date
+      tags: collections
       dms.platform.directory:
         url: "{{ openldap_socket }}"
         people: "{{ lookup('dms.platform.view', 'accounts', 'disabled', 'groups', 'access_groups') }}"

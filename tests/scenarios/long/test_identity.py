@@ -31,6 +31,9 @@ def lab(environment):
             lab.ssh("data", f"ckan user add {name} email={name}@example.org 'password={LOCAL_PASSWORD}'")
         lab.set("hosts/data/services", ["ckan", "kerberos", "namenode", "datanode", "hdfs-gateway"])
         lab.set("hosts/login", {"services": ["keycloak"], "volume": "2 GB"})
+        lab.set(
+            "keycloak/admin_from", ["10.213.0.0/16"]
+        )  # so that CKAN reaches the realm that stands for another provider
         lab.set("organizations", {"wildfires": {"title": ODD_NAME}})
         lab.set("users", USERS)
         lab.refused = lab.refusal("apply")
@@ -71,7 +74,7 @@ def test_names_stay_text_and_a_shared_address_opens_nothing(sites, admin):
     bence = sites.person("bence")
     assert jwt.decode(sites.token("bence", bence.password), options={"verify_signature": False})["name"] == ODD_NAME
     session, page = bence.sign_in()
-    shown = sites.action(session, "user_show").json()["result"]
+    shown = sites.ask(session, "user_show").json()["result"]
     assert (shown["name"], shown["fullname"], shown["sysadmin"]) == ("bence", ODD_NAME, False)
     assert "<b>O" not in page.text
     assert sites.action(admin, "organization_show", id="wildfires").json()["result"]["title"] == ODD_NAME
@@ -136,7 +139,7 @@ def test_token_buys_no_longer_one_from_hadoop(sites):
 
 
 def test_relay_of_passwords_changes_only_those_of_people(lab):
-    kadmin = "kadmin -k -t /etc/dms/password-relay.keytab -p password-relay/login.people.test"
+    kadmin = "kadmin -s data.people.test -k -t /etc/dms/password-relay.keytab -p password-relay/login.people.test"
     for principal in ("admin", "hdfs/data.people.test", "krbtgt/PEOPLE.TEST"):
         said = lab.ssh("login", f"{kadmin} change_password -pw taken-over-1 {principal} 2>&1", expect=1)
         assert "requires ``change-password'' privilege" in said
@@ -284,7 +287,7 @@ def test_groups_at_another_provider_give_roles_and_take_them_back(sites, institu
 
 def test_neither_an_address_nor_a_name_takes_an_account_over(sites, institute):
     for name in ("same-address", "wildcard"):
-        shown = sites.action(institute(name).sign_in()[0], "user_show").json()["result"]
+        shown = sites.ask(institute(name).sign_in()[0], "user_show").json()["result"]
         assert (shown["name"], shown["sysadmin"]) == (name, False)
     session, page = institute("admin").sign_in()
     assert (page.status_code, sites.whoami(session)) == (403, None)

@@ -1,0 +1,25 @@
+"""Which components an environment needs, and which of them come from outside the registries."""
+
+from dmsctl.model.topology import Topology
+from dmsctl.services import TABLE
+
+SETTINGS = {
+    **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger")},
+    "hadoop": ("hdfs", "archive"),
+    "httpfs": ("gateway", "archive"),
+    "ranger-plugin": ("ranger", "plugin_archive"),
+}
+"""The section of platform.yml that has each component's `version`, and the key for a file of the operator's own."""
+
+_FROM_APACHE = ("ranger", "ranger-plugin")
+
+
+def needed(topology: Topology) -> list[str]:
+    return sorted({name for host in topology.hosts.values() for part in host.parts for name in TABLE[part].releases})
+
+
+def downloaded(topology: Topology) -> list[str]:
+    def has_archive(section: str, key: str) -> bool:
+        return bool(getattr(getattr(topology.platform, section), key))
+
+    return [name for name in needed(topology) if name in _FROM_APACHE or has_archive(*SETTINGS[name])]

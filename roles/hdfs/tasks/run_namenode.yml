@@ -1,0 +1,15 @@
+---
+- name: Run the NameNode
+  vars:
+    hdfs_daemon: namenode
+    hdfs_class: namenode.NameNode
+    hdfs_own_options: "{{ ['-Ddms.group.mapping=LdapGroupsMapping'] if dms.keycloak is defined else [] }}"
+    hdfs_plugin: "{{ hdfs_ranger_plugin if hdfs_under_ranger else hdfs_no_plugin }}"
+  dms.platform.service:
+    name: namenode
+    account: hdfs
+    directories:
+      /srv/dms/namenode: {}
+    files: "{{ hdfs_directory_files if dms.keycloak is defined else {} }}"
+    units:
+      hdfs-namenode: "{{ hdfs_unit }}"

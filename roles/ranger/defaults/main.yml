@@ -1,0 +1,3 @@
+---
+ranger_java_options: []
+ranger_settings: {}
