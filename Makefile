@@ -15,9 +15,9 @@ test: lint unit ## Lint, unit tests and one small lab
 	-@scripts/install-system-packages $(LAB_PACKAGES) chromium # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv cloud-packages ## Faults, accounts, the static and openstack providers, and the Molecule scenarios
+test-long: .venv cloud-packages ## Faults, accounts, collections, the static and openstack providers, and the Molecule scenarios
 	@scripts/install-system-packages openssl pebble
-	pytest tests/scenarios/long
+	pytest --numprocesses 2 --dist loadgroup tests/policies tests/scenarios/long
 
 test-release: .venv cloud-packages ## A 10 GiB upload, Debian 13, the built wheel, and the test cloud itself
 	pytest tests/scenarios/release

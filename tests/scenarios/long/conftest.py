@@ -5,13 +5,26 @@ from tests.scenarios.portal import Portal
 from tests.scenarios.project import Project
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two workers share the tests. Those of one platform stay together, and in their order."""
+    for item in items:
+        shared = {"cloud", "faults"} & {*item.fixturenames}
+        item.add_marker(pytest.mark.xdist_group(min(shared, default=item.path.stem)))
+
+
 @pytest.fixture(scope="session")
-def lab(environment):
+def faults(environment):
     """One platform for all faults. Each test leaves it healthy."""
     with environment("faults", SMALL) as deployment:
         deployment.set("ckan/max_upload", "64 MB")
         deployment.dmsctl("apply")
         yield deployment
+
+
+@pytest.fixture(scope="session")
+def lab(faults):
+    return faults
 
 
 @pytest.fixture(scope="session")
