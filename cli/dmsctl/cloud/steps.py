@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dmsctl.cloud.connection import Cloud, in_parallel
-from dmsctl.cloud.stock import BOOT, Stock, survey
+from dmsctl.cloud.stock import Stock, survey
 from dmsctl.errors import BadInput, Failure
 from dmsctl.model.problems import closest
 
@@ -69,7 +69,7 @@ def wait_for(cloud: Cloud, stock: Stock, kind: str, busy: Callable[[str, Any], b
 
     def look(again: bool = True) -> list[str]:
         if again:
-            survey(cloud, stock, ["volume" if kind == BOOT else kind])
+            survey(cloud, stock, [kind])
         return [key for key, resource in stock.every(kind) if busy(key, resource)]
 
     poll(kind, look(again=not fresh), look)

@@ -70,7 +70,7 @@ def survey(cloud: Cloud, stock: Stock, kinds: Iterable[str] = KINDS) -> Stock:
         "volume": cloud.block_storage.volumes,
         "server": cloud.compute.servers,
     }
-    kinds = list(kinds)
+    kinds = list({"volume" if kind == BOOT else kind: None for kind in kinds})  # one listing has both
     found = in_parallel(*(partial(read_all, listings[kind]) for kind in kinds))
     for kind, resources in zip(kinds, found, strict=True):
         stock.take(kind, resources)
