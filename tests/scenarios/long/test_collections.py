@@ -60,7 +60,8 @@ def test_check_finds_a_bad_copy_and_a_lost_file_and_status_names_them_until_they
     team.ana.write(short, team.ana.read(short))
     team.ana.write(lost, "again")
     team.job("check", "weather")
-    assert team.lab.unhealthy() == {}
+    assert collections(team)["weather"]["healthy"]
+    eventually(lambda: team.job("snapshot", "weather") and team.lab.unhealthy() == {})  # one may hold the lost block
 
 
 def test_snapshots_come_by_themselves_and_only_those_expire(team):
