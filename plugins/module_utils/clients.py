@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from .process import Refusal, run
 
@@ -15,8 +14,8 @@ AUTHORITY = "/usr/local/share/ca-certificates/dms.crt"
 _CURL = ("curl", "--disable", "--silent", "--show-error", "--fail-with-body", "--noproxy", "*", "--max-time", "20")
 
 
-def curl(url: str, *options: str, **process: Any) -> str:
-    done = run(*_CURL, url, *options, check=False, **process)
+def curl(url: str, *options: str, env: dict[str, str] | None = None) -> str:
+    done = run(*_CURL, url, *options, check=False, env=env or {})
     if done.returncode:
         last = done.stdout.strip().rpartition("\n")[2]
         detail = last[:300] if last.startswith("{") else ""
