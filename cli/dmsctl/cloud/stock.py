@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from openstack.exceptions import HttpException
+from openstack.exceptions import HttpException, SDKException
 
 from dmsctl.cloud.connection import Cloud, in_parallel
 from dmsctl.errors import Failure
@@ -80,12 +80,22 @@ def survey(cloud: Cloud, stock: Stock, kinds: Iterable[str] = KINDS) -> Stock:
 
 
 def read_all(listing: Callable[[], Iterable[Any]]) -> list[Any]:
-    # keystoneauth does not retry a gateway's errors, since a write may have gone through. A read is safe.
+    def read() -> list[Any]:
+        # While Nova schedules a server it has two records of it, and they can fall on two pages.
+        return list({resource.id: resource for resource in listing()}.values())
+
     for pause in (1, 3, 9):
         try:
-            return list(listing())
-        except HttpException as error:
-            if error.status_code not in (500, 502, 504):
+            return read()
+        except SDKException as error:
+            if not _passes(error):
                 raise
             time.sleep(pause)
-    return list(listing())
+    return read()
+
+
+def _passes(error: SDKException) -> bool:
+    if isinstance(error, HttpException):
+        # keystoneauth does not retry a gateway's errors, since a write may have gone through. A read is safe.
+        return error.status_code in (500, 502, 504)
+    return "pagination loop" in error.message  # what the SDK makes of two pages that end in the same server
