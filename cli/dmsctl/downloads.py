@@ -5,13 +5,16 @@ from dmsctl.services import TABLE
 
 SETTINGS = {
     **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger")},
+    "atlas": ("atlas", "archive"),
     "hadoop": ("hdfs", "archive"),
+    "inotify": ("hdfs", "archive"),
     "httpfs": ("gateway", "archive"),
     "ranger-plugin": ("ranger", "plugin_archive"),
 }
 """The section of platform.yml that has each component's `version`, and the key for a file of the operator's own."""
 
-_FROM_APACHE = ("ranger", "ranger-plugin")
+_NEVER_SHIPPED = ("atlas", "ranger", "ranger-plugin")
+"""Each environment pins what it is served of these."""
 
 
 def needed(topology: Topology) -> list[str]:
@@ -22,4 +25,4 @@ def downloaded(topology: Topology) -> list[str]:
     def has_archive(section: str, key: str) -> bool:
         return bool(getattr(getattr(topology.platform, section), key))
 
-    return [name for name in needed(topology) if name in _FROM_APACHE or has_archive(*SETTINGS[name])]
+    return [name for name in needed(topology) if name in _NEVER_SHIPPED or has_archive(*SETTINGS[name])]

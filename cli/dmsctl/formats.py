@@ -102,7 +102,8 @@ def solr_credential(password: str) -> str:
     return f"{_base64(digest)} {_base64(_salt(password))}"
 
 
-def ranger_credential(password: str, login: str) -> str:
+def spring_credential(password: str, login: str) -> str:
+    """Hash a password as Ranger and Atlas do."""
     return hashlib.sha256(f"{password}{{{login}}}".encode()).hexdigest()
 
 

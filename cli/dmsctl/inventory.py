@@ -122,6 +122,8 @@ class Inventory:
             platform["keycloak"] = self.web.keycloak()
         if "ranger" in topology.services:
             platform["ranger"] = self.web.ranger()
+        if "atlas" in topology.services:
+            platform["atlas"] = self.web.addresses("atlas")
         if "ckan" in topology.services:
             platform["ckan"] = self._ckan()
         return platform

@@ -99,6 +99,12 @@ def _acme(part: str) -> Service:
     )
 
 
+def _catalogue(part: str, **row: object) -> Service:
+    probe = {"kind": "catalogue", "problems": f"/run/{part}/problems", "advisory": "yes"}
+    data = "the events that webhooks have yet to get"
+    return Service(role="catalogue", stage="clusters", units={part: probe}, data=data, **row)  # type: ignore[arg-type]
+
+
 _WEB = ("80/tcp", "443/tcp")
 
 SERVICES: Mapping[str, Service] = {
@@ -234,6 +240,24 @@ SERVICES: Mapping[str, Service] = {
         memory_share=0.3,
         data="the policies that admins added in Ranger",
     ),
+    "atlas": Service(
+        role="atlas",
+        single=True,
+        needs=("keycloak",),
+        behind=("atlas-solr",),
+        in_front=("nginx",),
+        public_ports=_WEB,
+        section="atlas",
+        url="{site}",
+        units={
+            "atlas": {"kind": "atlas", "settings": "/etc/atlas/gate.json"},
+            "atlas-gate": {"kind": "unix", "path": "/run/atlas-gate/http.sock"},
+        },
+        releases=("atlas",),
+        passwords=("atlas/admin-password", "atlas/catalogue-password", "atlas/directory-password"),
+        memory_share=0.4,
+        data="the glossaries, classifications, lineage and saved searches in Atlas",
+    ),
 }
 """What an operator can list under a host's `services`."""
 
@@ -282,6 +306,9 @@ PARTS: Mapping[str, Service] = {
     "solr": _solr("solr", "8983/solr/ckan", 0.25, "CKAN's search index"),
     "ranger-solr": _solr("ranger-solr", "8984/solr/ranger_audits", 0.15, "Ranger's audit of who read and wrote what"),
     "ranger-plugin": Service(role="ranger", tasks="plugin", stage="clusters", releases=("ranger-plugin",)),
+    "atlas-solr": _solr("atlas-solr", "8985/solr/vertex_index", 0.15, "Atlas's search index"),
+    "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",)),
+    "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",)),
     "nginx": Service(
         role="nginx",
         units={"nginx": {"kind": "http", "url": "https://{fqdn}/_dms/alive"}},

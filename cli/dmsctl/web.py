@@ -61,14 +61,15 @@ class Web:
             "project": self.environment.platform.project,
         }
 
+    def addresses(self, service: str) -> dict[str, str]:
+        return {"url": self.url(service), "inner_url": f"https://{self.environment.topology.sites[service].inner_name}"}
+
     def ranger(self) -> dict[str, Any]:
-        topology = self.environment.topology
         return {
-            "url": self.url("ranger"),
-            "inner_url": f"https://{topology.sites['ranger'].inner_name}",
+            **self.addresses("ranger"),
             "service": policies.SERVICE,
             "label": policies.LABEL,
-            "audit_seconds": topology.platform.ranger.audit_retention,
+            "audit_seconds": self.environment.platform.ranger.audit_retention,
         }
 
     def _port(self, site: Site) -> int | None:

@@ -6,6 +6,7 @@ hosts:
   ckan: {services: [ckan], volume: 40 GB, public: true}
   nn-1: {services: [namenode, kerberos, hdfs-gateway], volume: 5 GB, public: true}
   nn-2: {services: [secondary-namenode, keycloak], volume: 5 GB, public: true}
+  admin: {services: [atlas], volume: 5 GB, public: true}
   dn: {services: [datanode], count: 2, volume: 20 GB}
 
 ckan:
@@ -14,6 +15,9 @@ ckan:
 
 hdfs:
   replication: 2
+
+atlas:
+  version: 2.1.0 # for the lab alone; take the line out for the default
 
 project: consortium # the organization that every user belongs to
 

@@ -11,7 +11,7 @@ openstack:
 
 hosts:
   ckan: {services: [ckan], volume: 2 TB, public: true}
-  admin: {services: [kerberos, keycloak, ranger], volume: 500 GB, public: true}
+  admin: {services: [kerberos, keycloak, ranger, atlas], volume: 500 GB, public: true}
   nn-1: {services: [namenode, hdfs-gateway], volume: 500 GB, public: true}
   nn-2: {services: [secondary-namenode], volume: 500 GB}
   dn: {services: [datanode], count: 2, volume: 10 TB}

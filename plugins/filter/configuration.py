@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable
 from typing import Any
 
-from dmsctl import exposure, formats, sizing
+from dmsctl import exposure, formats, host_programs, sizing
 from dmsctl.collection import COLLECTION
 from dmsctl.secrets import keytab
 
@@ -38,6 +38,7 @@ class FilterModule:
             "ckan_ini": formats.ckan_ini,
             "hadoop_xml": formats.hadoop_xml,
             "host_package": _host_package,
+            "host_program": host_programs.files_of,
             "jvm_options": sizing.jvm_options,
             "key_values": formats.key_values,
             "keytab": _keytab,
@@ -48,8 +49,8 @@ class FilterModule:
             "ports_of": exposure.ports_of,
             "postgresql_conf": formats.postgresql_conf,
             "postgresql_credential": formats.postgresql_credential,
-            "ranger_credential": formats.ranger_credential,
             "service_passwords": _service_passwords,
             "solr_credential": formats.solr_credential,
+            "spring_credential": formats.spring_credential,
             "under": lambda files, folder: {f"{folder}/{name}": spec for name, spec in files.items()},
         }

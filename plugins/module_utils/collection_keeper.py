@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
-import threading
 import time
-import traceback
 from collections.abc import Callable
 from functools import partial
 
 from .collection import in_force
 from .collection_jobs import JOBS, is_due, report, run_job
-from .process import FAILURES
+from .process import FAILURES, run_threads
 from .webhdfs import FileSystem
 
 _PAUSE = 3  # seconds
@@ -35,12 +32,6 @@ def keep(job: str, connect: Callable[[], FileSystem]) -> None:
         time.sleep(_PAUSE)
 
 
-def _crash(failure: threading.ExceptHookArgs) -> None:
-    """A keeper with one job dead would look healthy."""
-    traceback.print_exception(failure.exc_value)
-    os._exit(1)
-
-
 def main() -> str | None:
     collections = {collection.name: collection for collection in in_force()}
     parser = argparse.ArgumentParser(prog="dms-collections", description="Run one of a collection's jobs now.")
@@ -53,10 +44,7 @@ def main() -> str | None:
     arguments = parser.parse_args()
     connect = partial(FileSystem, arguments.url, arguments.principal)
     if arguments.keep:
-        threading.excepthook = _crash
-        for thread in (threads := [threading.Thread(target=keep, args=(job, connect), daemon=True) for job in JOBS]):
-            thread.start()
-        threads[0].join()
+        run_threads(*(partial(keep, job, connect) for job in JOBS))
     collection = collections[arguments.collection]
     if arguments.job == "snapshot" and not collection.snapshots:
         return f"collections.{collection.name} has no snapshots."

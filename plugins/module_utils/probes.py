@@ -10,16 +10,30 @@ from pathlib import Path
 from typing import Any
 
 from . import systemd
+from .atlas import Atlas
 from .clients import curl, ticket
 from .hdfs import Daemon
 from .process import FAILURES, Refusal, run
 
 _CRASHES = 3  # more than a start that only came before its neighbours'
+_BLIP = 30  # seconds, in which a restart of the other side is over
 
 
 def _acme(link: str) -> None:
     if Path(link).readlink().is_absolute():
         raise Refusal("ACME has not issued a certificate yet. Is the DNS record there, and port 80 open?")
+
+
+def _atlas(settings: str) -> None:
+    Atlas(**json.loads(Path(settings).read_bytes())["atlas"], timeout=20).prove()
+
+
+def _catalogue(problems: str) -> None:
+    failing = {file.name: json.loads(file.read_bytes()) for file in sorted(Path(problems).glob("*"))}
+    if lasting := [
+        f"{name}: {found['cause']}" for name, found in failing.items() if found["since"] < time.time() - _BLIP
+    ]:
+        raise Refusal(" ".join(lasting))
 
 
 def _firewall() -> None:
@@ -80,6 +94,8 @@ def _datanode(url: str, principal: str) -> None:
 
 _PROBES: dict[str, Callable[..., object]] = {
     "acme": _acme,
+    "atlas": _atlas,
+    "catalogue": _catalogue,
     "ckan": _ckan,
     "ckan_worker": _ckan_worker,
     "datanode": _datanode,

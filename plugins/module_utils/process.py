@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import subprocess
+import threading
+import traceback
+from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -39,3 +42,16 @@ def run(*command: object, stdin: str = "", check: bool = True, **options: Any) -
         tail = "\n".join((done.stderr or done.stdout).strip().splitlines()[-25:])
         raise Refusal(f"{Path(words[0]).name} failed:\n{tail}")
     return done
+
+
+def run_threads(*jobs: Callable[[], object]) -> None:
+    """Run jobs that never end. A crash in one ends the program, which would otherwise look healthy."""
+
+    def crash(failure: threading.ExceptHookArgs) -> None:
+        traceback.print_exception(failure.exc_value)
+        os._exit(1)
+
+    threading.excepthook = crash
+    for thread in (threads := [threading.Thread(target=job, daemon=True) for job in jobs]):
+        thread.start()
+    threads[0].join()

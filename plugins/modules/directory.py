@@ -54,8 +54,8 @@ def converge(host: Host) -> None:
                 (SIGN_OUTS / before["uid"][0]).touch()
             directory.write(name, differing, exists=bool(before))
     for name in found:
-        is_group = name.partition(",")[2] in (_GROUPS, _COLLECTIONS)
-        if is_group and name not in wanted and host.change(_label(name), "delete") and directory:
+        can_go = name.partition(",")[2] in (_GROUPS, _COLLECTIONS, _SERVICES)
+        if can_go and name not in wanted and host.change(_label(name), "delete") and directory:
             directory.delete(name)
 
 

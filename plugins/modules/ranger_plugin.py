@@ -10,7 +10,7 @@ from ..module_utils.collection_jobs import run_job
 from ..module_utils.hdfs_folders import reachable
 from ..module_utils.host import Host, execute
 from ..module_utils.process import Refusal
-from ..module_utils.ranger_plugin import CACHE, IN_FORCE, cached, download, wait_until_current
+from ..module_utils.ranger_plugin import CACHE, IN_FORCE, cached, denials, download, wait_until_current
 from ..module_utils.webhdfs import FileSystem
 
 DOCUMENTATION = """
@@ -30,7 +30,6 @@ _ARGUMENTS = {
     "principal": {},
     "folders": {"no_log": True},
 }
-_NOT_THE_ADMINS = {"dms leavers", "EXPIRES_ON"}  # an ACL does the first, and Ranger makes the second by itself
 
 
 def converge(host: Host) -> None:
@@ -53,14 +52,7 @@ def _refuse_to_drop_denials() -> None:
     advice = "Put ranger back and apply, {}and take it out again."
     if "policyVersion" not in (known := cached()):
         raise Refusal(f"The NameNode has lost Ranger's policies, and with them who is kept out.\n  {advice.format('')}")
-    sections = (known, known.get("tagPolicies") or {}, *(known.get("securityZones") or {}).values())
-    denying = {
-        policy["name"]
-        for section in sections
-        for policy in section.get("policies") or []
-        if policy.get("denyPolicyItems") or policy.get("isDenyAllElse")
-    }
-    if names := ", ".join(sorted(denying - _NOT_THE_ADMINS)):
+    if names := ", ".join(sorted({policy["name"] for policy in denials(known)})):
         problem = f"Without Ranger, these policies would no longer keep anybody out: {names}."
         raise Refusal(f"{problem}\n  {advice.format('disable them there, ')}")
 

@@ -1,9 +1,12 @@
 """The checks that `dmsctl verify` runs. They act on the platform's own hosts, as a user would."""
 
+import base64
+import json
 import os
 import shlex
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
@@ -68,6 +71,17 @@ class Platform:
     def put_secret(self, host, name, prefix=""):
         return self.put(host, prefix + self._secrets[name])
 
+    def basic_login(self, user, secret):
+        return base64.b64encode(f"{user}:{self._secrets[secret]}".encode()).decode()
+
+    def curl(self, host, url, *options, tickets=""):
+        """Return the status and the body."""
+        words = [*options, "-w", "\n%{http_code}", url]
+        done = self.host(host).run("KRB5CCNAME=%s curl -sS --noproxy '*' -m 120" + " %s" * len(words), tickets, *words)
+        assert done.succeeded, done.stderr
+        body, _, status = done.stdout.rpartition("\n")
+        return int(status), body
+
     def clean_up(self):
         for host, path in self._workspaces.items():
             self.host(host).check_output("rm -r %s", path)
@@ -79,3 +93,32 @@ def platform():
         platform = Platform(Path(folder))
         yield platform
         platform.clean_up()
+
+
+class Atlas:
+    def __init__(self, platform):
+        self.platform, self.client = platform, platform.client_of("atlas")
+        self._logins = {
+            user: platform.put(self.client, f"Authorization: Basic {platform.basic_login(user, secret)}")
+            for user, secret in (("admin", "atlas/admin-password"), ("dms-verify", "kerberos/verify-password"))
+        }
+
+    def ask(self, user, path):
+        url = f"https://{self.platform.topology.sites['atlas'].inner_name}/api/atlas/{path}"
+        return self.platform.curl(self.client, url, "-H", f"@{self._logins[user]}")
+
+    def names(self, user, search):
+        status, body = self.ask(user, f"v2/search/basic?limit=10000&{search}")
+        assert status == 200, body
+        return {entity["attributes"]["name"] for entity in json.loads(body).get("entities", [])}
+
+    def wait_for(self, search, names):
+        deadline = time.monotonic() + 90
+        while missing := names - self.names("admin", search):
+            assert time.monotonic() < deadline, f"Atlas does not find {', '.join(sorted(missing))}."
+            time.sleep(0.5)
+
+
+@pytest.fixture(scope="session")
+def atlas(platform):
+    return Atlas(platform)

@@ -19,17 +19,14 @@ DELETE FROM jobs WHERE job_id IN (SELECT job_id FROM metadata WHERE key = 'resou
 
 class Portal:
     def __init__(self, platform):
-        self.client = platform.client_of("ckan")
+        self.platform, self.client = platform, platform.client_of("ckan")
         self.host = platform.host(self.client)
         self.url = f"https://{platform.topology.ckan_hostname}"
         self.token = platform.put_secret(self.client, "ckan/api-token", prefix="Authorization: ")
 
     def request(self, path, *options, signed_in=True):
-        options = [*options, *(["-H", f"@{self.token}"] if signed_in else []), "-w", "\n%{http_code}", self.url + path]
-        done = self.host.run("curl -sS --noproxy '*' --max-time 120" + " %s" * len(options), *options)
-        assert done.succeeded, done.stderr
-        body, _, status = done.stdout.rpartition("\n")
-        return int(status), body
+        login = ["-H", f"@{self.token}"] if signed_in else []
+        return self.platform.curl(self.client, self.url + path, *options, *login)
 
     def attempt(self, action, *, signed_in=True, **arguments):
         options = ("-H", "Content-Type: application/json", "--data-raw", json.dumps(arguments))
@@ -170,3 +167,9 @@ def test_stranger_cannot_register_or_upload(platform, portal):
         assert portal.request("/user/register", signed_in=False)[0] == 403
     announced = ("-H", "Content-Length: 1048576", "-H", "Content-Type: multipart/form-data; boundary=x", "-X", "POST")
     assert portal.request("/api/3/action/resource_create", *announced, signed_in=False)[0] == 403
+
+
+@pytest.mark.service("atlas")
+def test_private_dataset_is_found_in_atlas_but_not_by_an_outsider(atlas, dataset):
+    atlas.wait_for(search := f"query={dataset['name'][-32:]}", {dataset["name"]})
+    assert atlas.names("dms-verify", search) == set()

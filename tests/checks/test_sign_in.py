@@ -20,13 +20,7 @@ class Person:
 
     def request(self, site, path, *options):
         url = f"https://{self.platform.topology.sites[site].hostname}{path}"
-        options = [*options, "-w", "\n%{http_code}", url]
-        done = self.host.run(
-            "KRB5CCNAME=%s curl -sS --noproxy '*' -m 60" + " %s" * len(options), self.tickets, *options
-        )
-        assert done.succeeded, done.stderr
-        body, _, status = done.stdout.rpartition("\n")
-        return int(status), body
+        return self.platform.curl(self.client, url, *options, tickets=self.tickets)
 
     def ask_keycloak(self, endpoint, *fields):
         form = [word for field in ("client_id=dms-cli", *fields) for word in ("--data-urlencode", field)]

@@ -9,6 +9,7 @@ import threading
 
 import ckanapi
 import pytest
+from tests.scenarios.catalogue import Catalogue
 from tests.scenarios.deployment import LAB, REPOSITORY, eventually, run
 from tests.scenarios.governed import Files
 from tests.scenarios.people import Sites, chromium
@@ -18,7 +19,7 @@ from tests.scenarios.traces import command_lines, traces_of
 from dmsctl.environment import Environment
 from dmsctl.secrets.store import SecretStore
 
-HOSTS = {"ckan", "nn-1", "nn-2", "dn-1", "dn-2"}
+HOSTS = {"ckan", "nn-1", "nn-2", "admin", "dn-1", "dn-2"}
 PASSWORD = 'it\'s {{ 7*7 }} "$HOME" 100%(x)s \\ é'
 CONTENTS = """cd /; runuser -u ckan -- psql -At ckan -c "SELECT (SELECT count(*) FROM package), (SELECT count(*) FROM \
 activity), (SELECT count(*) FROM \\"group\\"), (SELECT count(*) FROM jobs), (SELECT count(*) FROM resource_view)"; \
@@ -70,6 +71,7 @@ def test_apply_builds_a_platform_that_passes_its_checks(first_run):
     report = json.loads(first_run[0].stdout)
     assert {change["host"] for change in report["changes"]} == {*HOSTS, "controller"}
     assert {check["name"].partition(":")[0] for check in report["checks"]} == {
+        "atlas",
         "ckan",
         "collections",
         "hdfs",
@@ -194,6 +196,12 @@ def test_collections_are_shared_as_listed_and_status_shows_them(small, sites):
         "weather": (True, True),
         "air-sensors": (False, True),
     }
+
+
+def test_catalogue_shows_each_person_the_files_and_datasets_that_they_may_read(sites):
+    ana, bence = Catalogue(sites, "ana"), Catalogue(sites, "bence")
+    ana.finds("wind OR dust OR fires OR plan", "wind", "fires", "plan")
+    bence.finds("wind OR dust OR fires OR plan", "wind", "dust", "plan")
 
 
 def test_changed_password_holds_everywhere_and_a_second_apply_changes_nothing(small, sites, ana):

@@ -10,7 +10,11 @@ from dmsctl.errors import Failure
 from dmsctl.lab.apt_proxy import AptProxy
 from dmsctl.prepare import releases_of
 
-EVERYTHING = "domain: a.test\nhosts:\n  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway]}\n"
+EVERYTHING = """domain: a.test
+atlas: {version: 2.1.0}
+hosts:
+  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway, atlas]}
+"""
 
 
 def test_shipped_locks_cover_the_defaults_and_name_no_host(write):

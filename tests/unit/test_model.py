@@ -204,3 +204,9 @@ def test_any_shape_is_read_or_refused_but_never_crashes(write, key, value):
     (data["hosts"] if key == "web" else data)[key] = value
     with contextlib.suppress(InvalidFile):
         assert write(yaml.safe_dump(data)).topology.hosts
+
+
+@pytest.mark.parametrize("line", ["services: ckann", "services: xyzzy"])
+def test_mistake_in_one_value_that_stands_for_a_list_is_named(write, line):
+    [(number, message)] = problems(write(f"domain: a.test\nhosts:\n  one:\n    {line}"))
+    assert (number, "unknown service" in message) == (4, True)

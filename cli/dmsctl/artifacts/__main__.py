@@ -5,10 +5,11 @@ from pathlib import Path
 from dmsctl.artifacts.apache import FromApache
 from dmsctl.artifacts.cache import SHIPPED_LOCKS, Release
 from dmsctl.artifacts.catalog import recipes
-from dmsctl.model.schema import Platform
+from dmsctl.model.schema import LAB_ATLAS, Atlas, Platform
 
 for lock in SHIPPED_LOCKS.glob("*.json"):
     lock.unlink()
-for recipe in recipes(Platform.model_construct(domain="", hosts={}), Path()).values():
+platform = Platform.model_construct(domain="", hosts={}, atlas=Atlas(version=LAB_ATLAS))
+for recipe in recipes(platform, Path()).values():
     if not isinstance(recipe, FromApache):  # each environment pins what Apache serves it
         Release(recipe, SHIPPED_LOCKS).pin()

@@ -7,13 +7,15 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from dmsctl.artifacts.archive import FromArchive
+from dmsctl.artifacts.atlas import AtlasRecipe
 from dmsctl.artifacts.ckan import CkanRecipe
+from dmsctl.artifacts.inotify import InotifyRecipe
 from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven, HttpfsFromMaven
 from dmsctl.artifacts.keycloak import KeycloakRecipe
 from dmsctl.artifacts.ranger import RangerAdmin, RangerPlugin
 from dmsctl.artifacts.recipe import Recipe
 from dmsctl.downloads import SETTINGS
-from dmsctl.model.schema import Platform
+from dmsctl.model.schema import Java, Platform
 
 
 def cache_folder() -> Path:
@@ -29,7 +31,9 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "java": java(platform.java.version),
         "solr": FromConda("solr", platform.solr.version, cache, "apache-solr", "libexec/apache-solr", solr_extras),
         "hadoop": HadoopFromMaven("hadoop", platform.hdfs.version),
+        "inotify": InotifyRecipe(java(Java().version)),
         "ckan": CkanRecipe(platform.ckan, folder, cache),
+        "atlas": AtlasRecipe(platform.atlas, folder, java(platform.atlas.java_version)),
         "httpfs": HttpfsFromMaven("httpfs", platform.gateway.version),
         "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),

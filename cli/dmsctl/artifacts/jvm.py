@@ -4,9 +4,12 @@ import shutil
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
 from dmsctl.artifacts import conda, maven
+from dmsctl.artifacts.archive import download
 from dmsctl.artifacts.recipe import Lock, Recipe
+from dmsctl.model.schema import Atlas, Keycloak
 
 
 @dataclass
@@ -33,6 +36,32 @@ class FromConda(Recipe):
         for path in (path for pattern in self.unused for path in root.glob(pattern)):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         return root
+
+
+@dataclass
+class WithOwnJava(Recipe):
+    """A server that is one file on Central, and that needs another Java than the rest."""
+
+    coordinates: ClassVar[str]
+    settings: Atlas | Keycloak
+    folder: Path
+    java: FromConda
+
+    def __post_init__(self) -> None:
+        self.version = self.settings.version
+
+    def request(self) -> Any:
+        return [self.java.version, self.settings.archive and self.settings.archive.sha256]
+
+    def resolve(self, scratch: Path, shipped: Lock) -> Lock:
+        wanted = [self.coordinates.format(self.version)]
+        source = {"sha256": own.sha256} if (own := self.settings.archive) else {"maven": maven.hashes(wanted, scratch)}
+        return {**self.java.resolve(scratch, shipped), **source}
+
+    def distribution(self, lock: Lock, scratch: Path) -> Path:
+        own = self.settings.archive
+        [file] = [download(own, self.folder, scratch)] if own else maven.fetch(lock["maven"], scratch).values()
+        return file
 
 
 @dataclass

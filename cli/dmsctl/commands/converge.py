@@ -167,9 +167,7 @@ def _print_way_in(inventory: Inventory) -> None:
                 for gateway in inventory.topology.running("hdfs-gateway")
             ),
         )
-    if "ranger" in inventory.topology.services:
-        section(
-            "Ranger",
-            inventory.web.url("ranger"),
-            f"Sign in as admin. Password:  dmsctl secret get {env} ranger/admin-password",
-        )
+    for service in ("ranger", "atlas"):
+        if service in inventory.topology.services:
+            password = f"dmsctl secret get {env} {service}/admin-password"
+            section(service.title(), inventory.web.url(service), f"Sign in as admin. Password:  {password}")

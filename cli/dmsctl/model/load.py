@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from dmsctl.model import collection_rules, identity_rules, provider_rules, rules
+from dmsctl.model import catalogue_rules, collection_rules, identity_rules, provider_rules, rules
 from dmsctl.model.document import Document, parse_document, read_document
 from dmsctl.model.problems import InvalidFile, KeyPath, Refused, dotted, nearest, suggest
 from dmsctl.model.schema import Platform
@@ -28,9 +28,11 @@ def load(file: Path, overrides: str | None = None) -> Topology:
         findings = [*rules.file_findings(topology, file.parent), *rules.host_findings(topology)]
         findings += [*provider_rules.findings(topology), *identity_rules.people_findings(topology)]
         findings += [*collection_rules.path_findings(topology), *collection_rules.member_findings(topology)]
+        findings += catalogue_rules.webhook_findings(topology, file.parent)
         if not any(_shapes_placement(path) for path in repair.dropped):
             findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
             findings += [*identity_rules.sign_in_findings(topology), *collection_rules.placement_findings(topology)]
+            findings += catalogue_rules.placement_findings(topology)
         for path, message, advice in findings:
             if not repair.explains(path):
                 document.report(path, message, advice)
@@ -68,6 +70,8 @@ class _Repair:
             return True
         if path[0] == "collections" and len(path) == 4:
             return any(gone[0] in ("project", "organizations", "users") and len(gone) < 3 for gone in self.dropped)
+        if path[0] == "webhooks" and len(path) == 4:
+            return any(gone[0] == "collections" and len(gone) < 3 for gone in self.dropped)
         return any(gone[: len(path)] == path for gone in self.dropped if gone[0] != "ckan")
 
     def _handle(self, error: ErrorDetails) -> bool:
@@ -76,6 +80,8 @@ class _Repair:
             self.document.report(path, "The file has no keys.", "Start from the file that dmsctl init writes.")
             return False
         parent, key = self._at(path[:-1]), path[-1]
+        if isinstance(parent, str):  # one value that stands for a list
+            parent = self._at(path[:-2])[path[-2]] = [parent]
         if error["type"] == "missing":
             return self._handle_missing(path, parent)
         if parent is None or (isinstance(parent, dict) and key not in parent):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, Title
+from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, Title, WebhookName
 from dmsctl.model.settings import CkanSettings, HadoopSettings
 from dmsctl.model.values import (
     DAY,
@@ -25,6 +25,7 @@ from dmsctl.model.values import (
     PublicKeys,
     UserName,
     Version,
+    WebhookUrl,
     matching,
     number_between,
     one_of,
@@ -34,6 +35,10 @@ from dmsctl.model.values import (
 from dmsctl.services import SERVICES
 
 LAB_SYSTEMS = {"Debian 12": "bookworm", "Debian 13": "trixie"}
+LAB_ATLAS = "2.1.0"
+EVENTS = [
+    f"{kind}.{action}" for kind in ("collection", "file", "dataset") for action in ("created", "changed", "deleted")
+]
 
 Replication = Annotated[int, number_between(1, 512)]
 Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
@@ -172,6 +177,11 @@ class Ranger(Website):
     audit_retention: Period = 90 * DAY
 
 
+class Atlas(Website):
+    version: Annotated[str, one_of(("2.4.0", LAB_ATLAS), "Atlas version")] = "2.4.0"
+    java_version: Version = "11.0.30"
+
+
 class Ckan(Website):
     version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
     title: Line = "Research data"
@@ -219,6 +229,13 @@ class Collection(Section):
     backup: Flag = True
 
 
+class Webhook(Section):
+    url: WebhookUrl
+    events: Annotated[list[Annotated[str, one_of(EVENTS, "event")]], Listed, Field(min_length=1)] = EVENTS
+    collections: Annotated[list[Line], Listed, Field(min_length=1)] = []
+    ca: Line | None = None
+
+
 class Platform(Section):
     provider: Annotated[str, one_of(("lab", "openstack", "static"), "provider")] = "lab"
     domain: DomainName
@@ -236,7 +253,9 @@ class Platform(Section):
     keycloak: Keycloak = Keycloak()
     gateway: Gateway = Gateway()
     ranger: Ranger = Ranger()
+    atlas: Atlas = Atlas()
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}
     collections: Annotated[dict[CollectionName, Collection], MayBeEmpty] = {}
+    webhooks: Annotated[dict[WebhookName, Webhook], MayBeEmpty] = {}

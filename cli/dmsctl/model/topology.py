@@ -80,12 +80,24 @@ class Topology:
     def _chosen_parts(self, entry: HostEntry) -> list[str]:
         sites = _sites_among(entry.services).items()
         certificates = [acme_part(service) for service, section in sites if getattr(self.platform, section).acme]
-        governors = {"collections": bool(self.platform.collections), "ranger-plugin": "ranger" in self.services}
-        return [*certificates, *(part for part, wanted in governors.items() if wanted and "namenode" in entry.services)]
+        beside = {
+            "collections": ("namenode", bool(self.platform.collections)),
+            "ranger-plugin": ("namenode", "ranger" in self.services),
+            "hdfs-catalogue": ("namenode", "atlas" in self.services),
+            "ckan-catalogue": ("ckan", "atlas" in self.services),
+        }
+        return [
+            *certificates,
+            *(part for part, (owner, wanted) in beside.items() if wanted and owner in entry.services),
+        ]
 
     @cached_property
     def collection_paths(self) -> dict[str, str]:
         return {name: entry.path or f"/data/{name}" for name, entry in self.platform.collections.items()}
+
+    @property
+    def webhook_secrets(self) -> dict[str, str]:
+        return {name: f"webhooks/{name}/secret" for name in self.platform.webhooks}
 
     @cached_property
     def sites(self) -> dict[str, Site]:

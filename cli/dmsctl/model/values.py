@@ -176,3 +176,18 @@ PublicKeys = Annotated[
 Networks = Annotated[list[Network], Listed]
 Email = Annotated[str, matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an e-mail address", "Write it like a@example.org.")]
 UserName = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9._@-]*", "a user name", "Write it like debian.")]
+
+
+def _webhook_url(text: str) -> str:
+    # The text is not quoted, since it may hold a token.
+    if not (match := re.fullmatch(r"https://(?:[A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(?::([0-9]+))?([/?][!-~]*)?", text)):
+        advice = (
+            "Write it like https://example.org/hook: in ASCII, with no space and no user@. Events hold private names."
+        )
+        raise Refused("is not an https:// URL", advice)
+    if not 0 < int(match[1] or 443) < 1 << 16:
+        raise Refused(f"has the port {match[1]}", "Give one from 1 to 65535.")
+    return text
+
+
+WebhookUrl = Annotated[Line, AfterValidator(_webhook_url)]

@@ -1,5 +1,6 @@
 """Which secrets an environment needs, and how each is first made."""
 
+import base64
 import re
 import secrets
 import time
@@ -15,8 +16,9 @@ from dmsctl.secrets import authority
 from dmsctl.services import STORE_PASSWORD, TABLE
 
 _TOKENS = ("ckan/api-token", "ckan/xloader-token")
-_REPLACEABLE = {"ckan/admin-password", "kerberos/admin-password", "keycloak/admin-password", "ranger/admin-password"}
+_REPLACEABLE = {f"{service}/admin-password" for service in ("atlas", "ckan", "kerberos", "keycloak", "ranger")}
 _RANGER_PASSWORD = r"""(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9])(?!.*["'`\\$])[!-~]+"""
+_WEBHOOK_SECRET = r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?"
 _PASSWORDS = {name for row in TABLE.values() for name in row.passwords}
 
 
@@ -39,6 +41,8 @@ def fill(values: dict[str, str], topology: Topology, environment_id: str, names:
     for user in topology.platform.users:
         if people.password_name(user) not in values:
             values[people.password_name(user)] = people.first_password(values, user)
+    for name in topology.webhook_secrets.values():
+        values.setdefault(name, f"whsec_{base64.b64encode(secrets.token_bytes(30)).decode()}")
     issuer = authority.Identity(values["ca/key"], values["ca/certificate"])
     for host, wanted in names.items():
         certificate = values.get(f"hosts/{host}/certificate")
@@ -72,6 +76,8 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
             f"{name} is not a password that Ranger takes.\n"
             "  Use a capital, a small letter and a digit, in ASCII, with no space, quote, backslash or $."
         )
+    elif re.fullmatch("webhooks/.+/secret", name) and not re.fullmatch(_WEBHOOK_SECRET, value):
+        raise BadInput(f"{name} must be whsec_ and then 24 or more bytes in base64.")
     elif user and value.lower() == user[1]:
         raise BadInput(f"{name} must not be the user's name.")
 

@@ -62,6 +62,6 @@
         people: "{{ lookup('dms.platform.view', 'accounts', 'disabled', 'groups', 'access_groups') }}"
         realm: "{{ dms.kerberos.realm }}"
         locked_out: "{{ dms.groups.locked_out }}"
-        readers:
-          keycloak: "{{ lookup('dms.platform.secret', 'openldap/keycloak-password') | dms.platform.ldap_credential }}"
-          hdfs: "{{ lookup('dms.platform.secret', 'openldap/hdfs-password') | dms.platform.ldap_credential }}"
+        readers: >-
+          {{ dict(openldap_readers | zip(query('dms.platform.secret', *openldap_readers.values())
+          | map('dms.platform.ldap_credential'))) }}

@@ -5,3 +5,7 @@ openldap_sasl:
   mech_list: EXTERNAL
   pwcheck_method: saslauthd
   saslauthd_path: /run/password-relay/check
+
+openldap_readers: >-
+  {{ {'keycloak': 'openldap/keycloak-password', 'hdfs': 'openldap/hdfs-password'}
+  | combine({'atlas': 'atlas/directory-password'} if dms.atlas is defined else {}) }}

@@ -15,10 +15,10 @@
     - name: Set the passwords of its built-in accounts
       dms.platform.ranger_passwords:
         hashes:
-          admin: "{{ lookup('dms.platform.secret', 'ranger/admin-password') | dms.platform.ranger_credential('admin') }}"
-          rangerusersync: "{{ ranger_setup_password | dms.platform.ranger_credential('rangerusersync') }}"
-          rangertagsync: "{{ ranger_unused_password | dms.platform.ranger_credential('rangertagsync') }}"
-          keyadmin: "{{ ranger_unused_password | dms.platform.ranger_credential('keyadmin') }}"
+          admin: "{{ lookup('dms.platform.secret', 'ranger/admin-password') | dms.platform.spring_credential('admin') }}"
+          rangerusersync: "{{ ranger_setup_password | dms.platform.spring_credential('rangerusersync') }}"
+          rangertagsync: "{{ ranger_unused_password | dms.platform.spring_credential('rangertagsync') }}"
+          keyadmin: "{{ ranger_unused_password | dms.platform.spring_credential('keyadmin') }}"
 
     - name: Run Ranger
       dms.platform.service:

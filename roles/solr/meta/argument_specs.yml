@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Solr, for CKAN's index or Ranger's audit
+    short_description: Solr, for CKAN's or Atlas's index, or Ranger's audit
     options:
       solr_java_options:
         type: list

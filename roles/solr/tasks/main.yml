@@ -5,5 +5,5 @@
     name: "{{ solr_name }}"
     account: "{{ solr_name }}"
     directories: "{{ {solr_data: {}} }}"
-    files: "{{ solr_files | combine(solr_core.files) | dms.platform.under('/etc/' ~ solr_name) }}"
+    files: "{{ solr_all_files }}"
     units: "{{ {solr_name: solr_unit} }}"

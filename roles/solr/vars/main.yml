@@ -1,7 +1,7 @@
 ---
 solr_home: "{{ dms_run.releases.solr }}"
 solr_name: "{{ dms_step.part }}"
-solr_core: "{{ solr_for_ckan if solr_name == 'solr' else solr_for_ranger }}"
+solr_core: "{{ lookup('vars', 'solr_for_' ~ (solr_name.removesuffix('solr').rstrip('-') or 'ckan')) }}"
 solr_data: "{{ dms.data_root }}/{{ solr_name }}"
 solr_password: "{{ lookup('dms.platform.secret', solr_name ~ '/password') }}"
 
@@ -23,6 +23,18 @@ solr_for_ranger:
     ranger_audits/conf/solrconfig.xml: {content: "{{ lookup('template', 'audit.xml.j2') }}"}
     ranger_audits/conf/schema.xml:
       link: "{{ dms_run.releases.ranger }}/contrib/solr_for_audit_setup/conf/managed-schema"
+solr_for_atlas:
+  port: 8985
+  user: atlas
+  edits_config: true # Atlas adds its search handlers at each start
+  files: >-
+    {{ solr_atlas_core | dms.platform.under('vertex_index') | combine(
+    solr_atlas_core | dms.platform.under('edge_index'), solr_atlas_core | dms.platform.under('fulltext_index'),
+    {'vertex_index/conf/configoverlay.json': {'link': solr_data ~ '/configoverlay.json'}}) }}
+solr_atlas_core:
+  core.properties: {content: ""}
+  conf/solrconfig.xml: {content: "{{ lookup('file', 'atlas-solrconfig.xml') }}\n"}
+  conf/schema.xml: {content: "{{ lookup('template', 'atlas-schema.xml.j2') }}"}
 
 solr_files:
   solr.xml: {link: "{{ solr_home }}/server/solr/solr.xml"}
@@ -30,8 +42,11 @@ solr_files:
   security.json: {content: "{{ solr_security | to_nice_json }}\n", secret: true}
   curl.conf: {content: "user = {{ solr_core.user }}:{{ solr_password }}\n", secret: true}
 
+solr_all_files: "{{ solr_files | combine(solr_core.files) | dms.platform.under('/etc/' ~ solr_name) }}"
+
 solr_unit:
   description: Solr
+  reads: "{{ solr_all_files | reject('search', 'configoverlay') | list }}"
   service:
     WorkingDirectory: "{{ solr_home }}/server"
     ExecStart: >-
@@ -58,5 +73,5 @@ solr_properties:
   - -Dsolr.jetty.host=127.0.0.1
   - -Djetty.port={{ solr_core.port }}
   - -Dsolr.jetty.request.header.size=65536 # CKAN sends a user's every permission label in the query
-  - -Ddisable.configEdit=true
+  - -Ddisable.configEdit={{ 'false' if solr_core.edits_config is defined else 'true' }}
   - -Duser.timezone=UTC

@@ -1,0 +1,38 @@
+"""Atlas's war, unpacked, with our type definitions and a Java of its own."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dmsctl.artifacts.atlas_types import type_definitions
+from dmsctl.artifacts.jvm import WithOwnJava
+from dmsctl.artifacts.recipe import Lock, sha256_of
+from dmsctl.errors import Failure
+
+_FILES = Path(__file__).parent / "atlas_files"
+_CONTEXT = "applicationContext.xml"
+
+
+class AtlasRecipe(WithOwnJava):
+    name = "atlas"
+    coordinates = "org.apache.atlas:atlas-webapp:{}::war"
+
+    def ingredients(self) -> Any:
+        return [[sha256_of(file) for file in sorted(_FILES.iterdir())], self.java.ingredients()]
+
+    def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
+        root, war = scratch / "release", self.distribution(lock, scratch)
+        if zipfile.is_zipfile(war):
+            shutil.unpack_archive(war, root / "webapp", "zip")
+        if not (context := root / "webapp/WEB-INF" / _CONTEXT).exists():
+            raise Failure(f"{war.name} is not Atlas's war: it has no WEB-INF/{_CONTEXT}.")
+        shutil.copy(_FILES / _CONTEXT, context)
+        (models := root / "models/0000-dms").mkdir(parents=True)
+        definitions = type_definitions(yaml.safe_load((_FILES / "types.yml").read_bytes()))
+        (models / "types.json").write_text(json.dumps(definitions, indent=1))
+        self.java.build(lock, scratch, prefix).rename(root / "java")
+        return root

@@ -1,0 +1,78 @@
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.inotify.Event;
+import org.apache.hadoop.hdfs.inotify.EventBatch;
+import org.apache.hadoop.hdfs.inotify.MissingEventsException;
+import org.apache.hadoop.security.UserGroupInformation;
+import com.google.gson.Gson;
+
+/**
+ * Prints the paths that HDFS's edit log touches after a transaction, since only Hadoop's own RPC can ask for them.
+ * Each line is JSON. After a line with "gap", some changes will never be told.
+ */
+class Inotify {
+    static final int PATHS_AT_ONCE = 2000;
+
+    public static void main(String[] arguments) throws Exception {
+        var configuration = new HdfsConfiguration();
+        UserGroupInformation.setConfiguration(configuration);
+        UserGroupInformation.loginUserFromKeytab(arguments[0], arguments[1]);
+        DFSClient client = ((DistributedFileSystem) FileSystem.get(configuration)).getClient();
+        long position = Long.parseLong(arguments[2]);
+        while (true) {
+            if (position >= 0 && position <= client.getNamenode().getCurrentEditLogTxid()) {
+                try {
+                    follow(client, position);
+                } catch (MissingEventsException purged) {
+                    System.err.println(purged);
+                }
+            }
+            position = client.getNamenode().getCurrentEditLogTxid();
+            tell(position, Set.of(), true);
+        }
+    }
+
+    static void follow(DFSClient client, long position) throws Exception {
+        var stream = client.getInotifyEventStream(position);
+        while (true) {
+            var paths = new LinkedHashSet<String>();
+            EventBatch batch;
+            while (paths.size() < PATHS_AT_ONCE && (batch = stream.poll()) != null) {
+                position = batch.getTxid();
+                for (Event event : batch.getEvents()) {
+                    addPaths(event, paths);
+                }
+            }
+            tell(position, paths, false);
+            if (paths.size() < PATHS_AT_ONCE) {
+                Thread.sleep(1000);
+            }
+        }
+    }
+
+    /** A file that is created or appended to counts when it is closed. */
+    static void addPaths(Event event, Set<String> paths) {
+        if (event instanceof Event.CloseEvent closed) {
+            paths.add(closed.getPath());
+        } else if (event instanceof Event.UnlinkEvent deleted) {
+            paths.add(deleted.getPath());
+        } else if (event instanceof Event.TruncateEvent truncated) {
+            paths.add(truncated.getPath());
+        } else if (event instanceof Event.RenameEvent renamed) {
+            paths.add(renamed.getSrcPath());
+            paths.add(renamed.getDstPath());
+        } else if (event instanceof Event.MetadataUpdateEvent updated
+                && (updated.getOwnerName() != null || updated.getMtime() > 0)) {
+            paths.add(updated.getPath());
+        }
+    }
+
+    static void tell(long position, Set<String> paths, boolean gap) {
+        System.out.println(new Gson().toJson(Map.of("position", position, "paths", paths, "gap", gap)));
+    }
+}

@@ -1,0 +1,100 @@
+"""Atlas's REST API, for one of the platform's own accounts."""
+
+from __future__ import annotations
+
+import base64
+import json
+import ssl
+import time
+import uuid
+from collections.abc import Iterable
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPSConnection
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from .clients import AUTHORITY
+from .process import Refusal
+
+_GUIDS_AT_ONCE = 100  # they go in the address
+_IDLE_USE = 20  # seconds, well within what nginx and Jetty allow
+
+Entity = dict[str, Any]
+
+
+class Rejected(Refusal):
+    """The request itself is wrong, so it is no use to send it again."""
+
+
+class Absent(Refusal):
+    """There is no such entity."""
+
+
+class Atlas:
+    def __init__(self, url: str, login: str, timeout: int = 600) -> None:
+        address = urlsplit(url).netloc
+        self._connection = (
+            HTTPSConnection(address, timeout=timeout, context=ssl.create_default_context(cafile=AUTHORITY))
+            if url.startswith("https:")
+            else HTTPConnection(address, timeout=timeout)
+        )
+        self._headers = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+        self._headers["Content-Type"] = "application/json"
+        self._used = 0.0
+
+    def __call__(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        if time.monotonic() - self._used > _IDLE_USE:
+            self._connection.close()
+        target = f"/api/atlas/v2/{path}?{urlencode(query, doseq=True)}"
+        self._connection.request(method, target, body and json.dumps(body), self._headers)
+        reply = self._connection.getresponse()
+        text, self._used = reply.read().decode(), time.monotonic()
+        if cookie := reply.getheader("Set-Cookie"):  # spares Atlas a look in the directory for each request
+            self._headers["Cookie"] = cookie.partition(";")[0]
+        if reply.status < HTTPStatus.MULTIPLE_CHOICES:
+            return json.loads(text or "{}")
+        is_explained = text.startswith('{"errorCode"')
+        error = {400: Rejected, 404: Absent}.get(reply.status, Refusal) if is_explained else Refusal
+        raise error(f"Atlas answers {method} {path} with {reply.status} {text[:300] if is_explained else reply.reason}")
+
+    def save(self, entities: list[Entity]) -> list[str]:
+        """Create or update entities in one transaction, and return their GUIDs."""
+        numbered = [{**entity, "guid": str(-number)} for number, entity in enumerate(entities, 1)]
+        assigned = entities and self("POST", "entity/bulk", {"entities": numbered})["guidAssignments"]
+        return [assigned[entity["guid"]] for entity in numbered]
+
+    def delete(self, guids: Iterable[str]) -> None:
+        remaining = iter(guids)
+        while some := list(islice(remaining, _GUIDS_AT_ONCE)):
+            self("DELETE", "entity/bulk", guid=some)
+
+    def entities(self, guids: Iterable[str]) -> Iterable[Entity]:
+        remaining = iter(guids)
+        while some := list(islice(remaining, _GUIDS_AT_ONCE)):
+            yield from self("GET", "entity/bulk", guid=some, ignoreRelationships="true")["entities"]
+
+    def attributes_of(self, kind: str, name: str) -> dict[str, Any] | None:
+        try:
+            found = self("GET", f"entity/uniqueAttribute/type/{kind}", **{"attr:qualifiedName": name})
+        except Absent:
+            return None
+        return dict(found["entity"]["attributes"])
+
+    def search(self, kind: str, condition: dict[str, Any] | None = None, **more: Any) -> list[Entity]:
+        request = {"typeName": kind, "entityFilters": condition, "excludeDeletedEntities": True, **more}
+        return list(self("POST", "search/basic", request).get("entities", []))
+
+    def prove(self) -> None:
+        """Atlas says ACTIVE, and stores entities, while its index takes none."""
+        name = uuid.uuid4().hex
+        self.search("dms_probe", query=name, limit=1)  # fails at once, where a write would wait for Solr
+        made = self.save([{"typeName": "dms_probe", "attributes": {"qualifiedName": name, "name": name}}])
+        try:
+            deadline = time.monotonic() + 10
+            while not self.search("dms_probe", query=name, limit=1):
+                if time.monotonic() > deadline:
+                    raise Refusal("Atlas stores a new entity, and then does not find it.")
+                time.sleep(0.1)
+        finally:
+            self.delete(made)

@@ -1,0 +1,3 @@
+---
+atlas_java_options: []
+atlas_settings: {}
