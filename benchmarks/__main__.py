@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [small] [scale] [cloud]. Each builds what it needs, and removes it."""
+"""Usage: python -m benchmarks [small] [scale] [catalogue] [cloud]. Each builds what it needs, and removes it."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import converging, provisioning, scale, transfers
+from benchmarks import catalogue, converging, provisioning, scale, transfers
 from benchmarks.comparison import Comparison
 from dmsctl.process import run
 
@@ -31,6 +31,7 @@ def on_a_lab(
 SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "small": partial(on_a_lab, "small", [converging.compare, transfers.compare]),
     "scale": partial(on_a_lab, "lab", [scale.compare]),
+    "catalogue": partial(on_a_lab, "lab", [catalogue.compare]),
     "cloud": provisioning.compare,
 }
 

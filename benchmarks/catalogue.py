@@ -3,26 +3,25 @@
 import json
 from pathlib import Path
 
-from benchmarks.comparison import Comparison
+from benchmarks.comparison import Comparison, wait_for_quiet
+from dmsctl.environment import Environment
 from dmsctl.process import run
 
-_ON_THE_HOST = Path(__file__).with_name("catalogue_burst.py")
+_PROGRAM = Path(__file__).with_name("catalogue_burst.py").read_text()
 
 
 def compare(folder: Path) -> list[Comparison]:
     def burst(contestant: str, files: int) -> dict[str, float]:
-        command = ("python3", "-B", "-", contestant, str(files))
-        return dict(
-            json.loads(run("dmsctl", "ssh", "-e", folder, "nn-1", "--", *command, stdin=_ON_THE_HOST.read_text()))
-        )
+        [host] = Environment(folder).topology.running("namenode" if contestant == "catalogue" else "atlas")
+        wait_for_quiet()
+        command = ("python3", "-Bc", _PROGRAM, contestant, str(files))
+        return dict(json.loads(run("dmsctl", "ssh", "-e", folder, host.name, "--", *command)))
 
-    for contestant in ("one-by-one", "catalogue"):  # warms Atlas up for both
-        burst(contestant, 2000)
-    few, ours, peer, many = (
-        burst(*how)
-        for how in (("catalogue", 5000), ("catalogue", 10_000), ("one-by-one", 10_000), ("catalogue", 40_000))
-    )
+    burst("one-by-one", 2000)  # these two also warm the servers up
+    few = burst("catalogue", 5000)
+    ours, peer = burst("catalogue", 10_000), burst("one-by-one", 10_000)
+    many = burst("catalogue", 40_000)
     return [
         Comparison("10,000 new files found", ours["seconds"], "one REST call a file", peer["seconds"], at_most=0.2),
-        Comparison("Memory, 40,000 files", many["megabytes"], "5,000 files", few["megabytes"], 1.25, unit=" MB"),
+        Comparison("Memory after 40,000 files", many["megabytes"], "5,000 files", few["megabytes"], 1.25, " MB"),
     ]

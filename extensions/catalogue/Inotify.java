@@ -57,18 +57,25 @@ class Inotify {
 
     /** A file that is created or appended to counts when it is closed. */
     static void addPaths(Event event, Set<String> paths) {
-        if (event instanceof Event.CloseEvent closed) {
-            paths.add(closed.getPath());
-        } else if (event instanceof Event.UnlinkEvent deleted) {
-            paths.add(deleted.getPath());
-        } else if (event instanceof Event.TruncateEvent truncated) {
-            paths.add(truncated.getPath());
-        } else if (event instanceof Event.RenameEvent renamed) {
-            paths.add(renamed.getSrcPath());
-            paths.add(renamed.getDstPath());
-        } else if (event instanceof Event.MetadataUpdateEvent updated
-                && (updated.getOwnerName() != null || updated.getMtime() > 0)) {
-            paths.add(updated.getPath());
+        switch (event.getEventType()) {
+            case CLOSE:
+                paths.add(((Event.CloseEvent) event).getPath());
+                break;
+            case UNLINK:
+                paths.add(((Event.UnlinkEvent) event).getPath());
+                break;
+            case TRUNCATE:
+                paths.add(((Event.TruncateEvent) event).getPath());
+                break;
+            case RENAME:
+                paths.add(((Event.RenameEvent) event).getSrcPath());
+                paths.add(((Event.RenameEvent) event).getDstPath());
+                break;
+            case METADATA:
+                var update = (Event.MetadataUpdateEvent) event;
+                if (update.getOwnerName() != null || update.getMtime() > 0) {
+                    paths.add(update.getPath());
+                }
         }
     }
 

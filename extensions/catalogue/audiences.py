@@ -7,8 +7,12 @@ ADMINS = "admins"
 
 
 def of_collection(key: str) -> str:
-    return f"collection:{key}"
+    return _one_word(f"collection-{key}")
 
 
 def of_organization(name: str) -> str:
-    return f"organization:{name}"
+    return _one_word(f"organization-{name}")
+
+
+def _one_word(text: str) -> str:
+    return text.replace("-", ".")  # for a value with a hyphen, Atlas would not use its index

@@ -63,10 +63,8 @@ class CkanSource:
         if not seen or self._column("SELECT count(*) FROM package WHERE state = 'active'") != [
             self._store.count("dataset")
         ]:
-            is_first_look = not self._store.recall("filled")
-            self._store.replace("dataset", _ROOT, self._datasets(None), is_first_look)
-            self._store.note("filled", True)
-        self._store.commit()
+            self._store.replace("dataset", _ROOT, self._datasets(None))
+        self._store.commit_whole()
 
     def _column(self, query: str, *values: object) -> list[Any]:
         with self._database.cursor() as cursor:

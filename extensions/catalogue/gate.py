@@ -128,11 +128,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def _search(self, reader: Reader, query: str, quick: bool) -> None:
         try:
-            search = reader.narrowed(dict(json.loads(self._body) if self.command == "POST" else parse_qsl(query)))
+            asked = dict(json.loads(self._body) if self.command == "POST" else parse_qsl(query))
+            if quick and re.fullmatch(r"[\w.]+", asked.get("query") or ""):  # as Atlas's quick search does
+                asked["query"] += "*"
+            search = reader.narrowed(asked)
         except (TypeError, ValueError):
             return self._refuse(HTTPStatus.BAD_REQUEST, "A search is a JSON object, with numbers for limit and offset.")
-        if quick and re.fullmatch(r"[\w.]+", str(search.get("query", ""))):  # as Atlas's quick search does
-            search["query"] = f"{search['query']}*"
         # It changes nothing, and a browser's GET has no token against forgery.
         self._headers |= {"content-type": "application/json", "user-agent": "dmsctl"}
         if (reply := self._ask("POST", f"{_API}v2/search/basic", json.dumps(search).encode())).status != HTTPStatus.OK:

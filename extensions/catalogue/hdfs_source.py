@@ -34,7 +34,6 @@ class HdfsSource:
         self._files = FileSystem(settings["url"], settings["principal"])
         self._collections: dict[str, Attributes] = store.recall("collections", {})
         self._closed: list[str] = store.recall("closed", ["*"])  # for as long as Ranger's policies cannot be read
-        self._is_first_look = store.recall("position") is None
 
     def follow(self, working: Callable[[], None]) -> None:
         # A namespace that was made anew numbers its transactions from the start.
@@ -54,8 +53,7 @@ class HdfsSource:
                     if news["gap"] or news["position"] != position:
                         self._store.note("position", position := news["position"])
                         self._store.note("namespace", namespace)
-                    self._store.commit()
-                    self._is_first_look = False
+                    self._store.commit_whole()
             finally:
                 java.kill()
         raise Refusal("The NameNode does not tell its changes.")
@@ -65,20 +63,27 @@ class HdfsSource:
         if (closed := ranger_plugin.closed_paths()) is not None:
             self._closed = closed
         before = self._collections
+        listed = {found.path: {"collection": found.name, "key": found.key, "listed": True} for found in in_force()}
+        # A folder that has left the file keeps its files, and so their entries keep what admins have added to them.
+        left = {
+            path: {**rules, "listed": False}
+            for path, rules in before.items()
+            if rules and path not in listed and not any(_overlap(path, other) for other in listed)
+        }
         self._collections = {
-            collection.path: {
-                "collection": collection.name,
-                "audience": audiences.of_collection(collection.key),
-                "closed": [pattern for pattern in self._closed if _may_match_in(collection.path, pattern)],
-            }
-            for collection in in_force()
+            path: {**rules, "closed": [pattern for pattern in self._closed if _may_match_in(path, pattern)]}
+            for path, rules in (left | listed).items()
         }
         every = {*before, *self._collections}
         if not (due := [path for path in every if everything or before.get(path) != self._collections.get(path)]):
             return
         self._store.note("collections", before | {path: {} for path in due})  # in case this is cut short
-        folders = [(path, _described(path, rules, rules["collection"])) for path, rules in self._collections.items()]
-        self._store.replace("collection", "", folders, self._is_first_look)
+        folders = [
+            (path, _described(path, rules, rules["collection"]))
+            for path, rules in self._collections.items()
+            if rules["listed"]
+        ]
+        self._store.replace("collection", "", folders)
         for path in due:
             self._look_at(path)
         self._store.note("collections", self._collections)
@@ -86,11 +91,11 @@ class HdfsSource:
 
     def _look_at(self, path: str) -> None:
         if not path.endswith(_BEING_COPIED):
-            self._store.replace("file", path, self._files_at(path), self._is_first_look)
+            self._store.replace("file", path, self._files_at(path))
 
     def _files_at(self, path: str) -> Iterator[tuple[str, Attributes]]:
         for folder, rules in self._collections.items():
-            if f"{path}/".startswith(f"{folder}/") or folder.startswith(f"{path}/"):
+            if _overlap(path, folder):
                 start = max(path, folder, key=len)
                 with suppress(Missing):
                     yield from self._walk(start, self._files("GET", start, "GETFILESTATUS")["FileStatus"], rules)
@@ -109,9 +114,13 @@ class HdfsSource:
                 listings.pop()
 
 
+def _overlap(one: str, other: str) -> bool:
+    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
+
+
 def _described(path: str, rules: Attributes, name: str) -> Attributes:
     is_closed = any(fnmatchcase(path, pattern.replace("[", "[[]")) for pattern in rules["closed"])
-    audience = audiences.ADMINS if is_closed else rules["audience"]
+    audience = audiences.ADMINS if is_closed else audiences.of_collection(rules["key"])
     return {"name": name, "path": path, "collection": rules["collection"], "audience": audience}
 
 

@@ -83,8 +83,8 @@ class Publisher:
 
     def _sweep_if_due(self) -> None:
         """After a refill, delete what it did not touch."""
-        sweep = self._store.recall("sweep")
-        if not sweep or self._store.recall(POSITION) < sweep["after"]:
+        sweep, whole = self._store.recall("sweep"), self._store.whole_since()
+        if not sweep or whole is None or self._store.recall(POSITION) < max(whole, sweep["after"]):
             return
         for kind in self._kinds:
             while strangers := list(self._strangers(kind, sweep["older_than"])):

@@ -51,7 +51,7 @@ class Store:
         self._run("INSERT OR IGNORE INTO notes VALUES ('id', ?)", [json.dumps(uuid.uuid4().hex)])
         self.commit()
         self.id: str = self.recall("id")
-        self._uncommitted = 0
+        self._uncommitted, self._is_first_look = 0, self.whole_since() is None
 
     def recall(self, name: str, default: Any = None) -> Any:
         row = self._run("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
@@ -60,7 +60,7 @@ class Store:
     def note(self, name: str, value: Any) -> None:
         self._run("REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
 
-    def replace(self, kind: str, root: str, items: Iterable[tuple[str, Attributes]], quietly: bool = False) -> None:
+    def replace(self, kind: str, root: str, items: Iterable[tuple[str, Attributes]]) -> None:
         """Make these the only items at a key and below it, and log what that changes."""
         look = time.time_ns()
         for key, attributes in items:
@@ -68,7 +68,7 @@ class Store:
             known = self._run("SELECT attributes FROM items WHERE kind = ? AND key = ?", [kind, key]).fetchone()
             self._run("REPLACE INTO items VALUES (?, ?, ?, ?)", [kind, key, text, look])
             if known != (text,):
-                action = LISTED if quietly else "changed" if known else "created"
+                action = LISTED if self._is_first_look else "changed" if known else "created"
                 self._run(f"{_LOG} VALUES (?, ?, ?, ?)", [action, kind, key, text])
             self._uncommitted = (self._uncommitted + 1) % _ITEMS_AT_ONCE
             if not self._uncommitted:  # so that the other threads can begin
@@ -77,6 +77,18 @@ class Store:
         values = [kind, root, f"{root}0", root, f"{root}/", look]  # 0 is the character after /
         self._run(f"{_LOG} SELECT 'deleted', kind, key, attributes {unseen}", values)
         self._run(f"DELETE {unseen}", values)
+
+    def commit_whole(self) -> None:
+        """Commit, once all of the source has been looked at."""
+        if self._is_first_look:
+            self.note("whole", self.last_number())
+            self._is_first_look = False
+        self.commit()
+
+    def whole_since(self) -> int | None:
+        """Return the number of the last event of the first look, if that is over."""
+        number: int | None = self.recall("whole")
+        return number
 
     def count(self, kind: str) -> int:
         return int(self._run("SELECT count(*) FROM items WHERE kind = ?", [kind]).fetchone()[0])

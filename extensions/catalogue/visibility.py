@@ -16,9 +16,10 @@ _GUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NAME = "[A-Za-z0-9_]+"
 _TERMS = ("AtlasGlossary", "AtlasGlossaryCategory", "AtlasGlossaryTerm")
 _SEARCH_KEYS = (
-    *("query", "typeName", "classification", "termName", "entityFilters", "tagFilters", "attributes", "sortBy"),
+    *("classification", "termName", "entityFilters", "tagFilters", "attributes", "sortBy"),
     *("sortOrder", "includeSubTypes", "includeSubClassifications", "includeClassificationAttributes"),
 )
+_AUDIENCE_FIELD = '$v$"Asset.__s_audience"'
 _LARGEST_PAGE = 1000
 
 
@@ -27,7 +28,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 NAMELESS = _any_of(
-    "GET admin/(version|metrics|metricsstats)",
+    "GET admin/(version|metrics|metricsstats(/charts)?|metricsstat/[0-9]+)",
     f"GET v2/types/(typedefs(/headers)?|[a-z]+def/(name/{_NAME}|guid/{_GUID}))",
     "(GET|POST|PUT) v2/search/saved",
     f"DELETE v2/search/saved/{_GUID}",
@@ -58,8 +59,11 @@ class Reader:
         """Atlas does the filtering, so that pages are full."""
         mine = [{"attributeName": "audience", "operator": "eq", "attributeValue": name} for name in self.audiences]
         conditions = [{"condition": "OR", "criterion": mine}, *filter(None, [search.get("entityFilters")])]
+        # Atlas checks the conditions on each hit of a text. This spares it the hidden ones, but it is no guard.
+        text = search.get("query") and f"({search['query']}) AND {_AUDIENCE_FIELD}:({' OR '.join(self.audiences)})"
         return {
             **{key: search[key] for key in _SEARCH_KEYS if key in search},
+            "query": text or None,
             "typeName": "Asset" if (kind := search.get("typeName")) in (None, "", "_ALL_ENTITY_TYPES") else kind,
             "entityFilters": {"condition": "AND", "criterion": conditions},
             "excludeDeletedEntities": True,

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from dmsctl.artifacts import maven
 from dmsctl.artifacts.atlas_types import type_definitions
 from dmsctl.artifacts.jvm import WithOwnJava
 from dmsctl.artifacts.recipe import Lock, sha256_of
@@ -15,6 +16,8 @@ from dmsctl.errors import Failure
 
 _FILES = Path(__file__).parent / "atlas_files"
 _CONTEXT = "applicationContext.xml"
+# Atlas's release profile leaves it out of the war, for its licence.
+_BERKELEY_DB = {"com.sleepycat:je:18.3.12": "0a42bb7d53c0cfa7e445eb57bc2bf74fedbb8d22d7216a12dafa2a3aefe5c73e"}
 
 
 class AtlasRecipe(WithOwnJava):
@@ -22,7 +25,7 @@ class AtlasRecipe(WithOwnJava):
     coordinates = "org.apache.atlas:atlas-webapp:{}::war"
 
     def ingredients(self) -> Any:
-        return [[sha256_of(file) for file in sorted(_FILES.iterdir())], self.java.ingredients()]
+        return [[sha256_of(file) for file in sorted(_FILES.iterdir())], _BERKELEY_DB, self.java.ingredients()]
 
     def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
         root, war = scratch / "release", self.distribution(lock, scratch)
@@ -31,6 +34,8 @@ class AtlasRecipe(WithOwnJava):
         if not (context := root / "webapp/WEB-INF" / _CONTEXT).exists():
             raise Failure(f"{war.name} is not Atlas's war: it has no WEB-INF/{_CONTEXT}.")
         shutil.copy(_FILES / _CONTEXT, context)
+        for jar in maven.fetch(_BERKELEY_DB, scratch).values():
+            jar.replace(root / "webapp/WEB-INF/lib" / jar.name)
         (models := root / "models/0000-dms").mkdir(parents=True)
         definitions = type_definitions(yaml.safe_load((_FILES / "types.yml").read_bytes()))
         (models / "types.json").write_text(json.dumps(definitions, indent=1))

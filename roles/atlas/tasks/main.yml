@@ -19,6 +19,7 @@
         account: atlas
         directories:
           /srv/dms/atlas: {}
+          /srv/dms/atlas/graph: {}
         files: "{{ atlas_files | combine(atlas_gate_files) }}"
         units:
           atlas:

@@ -14,6 +14,7 @@ atlas_properties:
   atlas.graph.storage.backend: berkeleyje
   atlas.graph.storage.directory: "{{ atlas_data }}/graph"
   atlas.graph.storage.berkeleyje.cache-percentage: 20
+  atlas.graph.storage.berkeleyje.isolation-level: READ_COMMITTED # otherwise a search can make a write fail
   atlas.graph.storage.write-time: 86400000 # otherwise a write that Solr misses succeeds, and is never found
   atlas.graph.cache.db-cache: false
   atlas.graph.graph.unique-instance-id: atlas
@@ -55,6 +56,10 @@ atlas_properties:
   atlas.authentication.method.ldap.referral: ignore
   atlas.authentication.method.ldap.ugi-groups: false
 
+atlas_berkeley_db:
+  je.lock.timeout: 60 s
+  je.freeDisk: 268435456 # it stops writing with less free, and the default is 5 GB
+
 atlas_accounts:
   admin: "ADMIN::{{ atlas_admin_password | dms.platform.spring_credential('admin') }}"
   dms-catalogue: "CATALOGUE::{{ atlas_catalogue_password | dms.platform.spring_credential('dms-catalogue') }}"
@@ -70,6 +75,8 @@ atlas_files:
   /etc/atlas/solr.properties: {content: "{{ atlas_solr_login | dms.platform.key_values }}", secret: true}
   /etc/atlas/trust.p12: {base64: "{{ lookup('dms.platform.secret', 'ca/truststore') }}"}
   /etc/atlas/log4j.properties: {content: "{{ lookup('file', 'log4j.properties') }}\n"}
+  /etc/atlas/logback.xml: {content: "{{ lookup('file', 'logback.xml') }}\n"}
+  /srv/dms/atlas/graph/je.properties: {content: "{{ atlas_berkeley_db | dms.platform.key_values }}"}
   /etc/atlas/loopback.nft: {content: "{{ lookup('file', 'loopback.nft') }}\n"}
 
 atlas_command:
@@ -79,7 +86,9 @@ atlas_command:
   - -Datlas.conf=/etc/atlas
   - -Datlas.data={{ atlas_data }}
   - -Datlas.log.dir=/tmp
-  - -Dlog4j.configuration=file:/etc/atlas/log4j.properties
+  - -Dlog4j.configuration=file:/etc/atlas/log4j.properties # for 2.1
+  - -Dlogback.configurationFile=/etc/atlas/logback.xml
+  - -Dslf4j.provider=ch.qos.logback.classic.spi.LogbackServiceProvider # the war has two
   - -Djavax.net.ssl.trustStore=/etc/atlas/trust.p12
   - -Djavax.net.ssl.trustStorePassword={{ dms.store_password }}
   - -Dsolr.httpclient.builder.factory=org.apache.solr.client.solrj.impl.PreemptiveBasicAuthClientBuilderFactory

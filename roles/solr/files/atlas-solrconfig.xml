@@ -21,4 +21,6 @@
       <str name="df">id</str>
     </lst>
   </requestHandler>
+  <!-- Atlas sets this one up for its suggestions, but only if it is there. -->
+  <requestHandler name="/terms" class="solr.SearchHandler"/>
 </config>

@@ -169,9 +169,10 @@ def test_private_name_shows_nowhere(team, secret):
         "v2/search/attribute?typeName=hdfs_file&attrName=name&attrValuePrefix=zeb",
         f"entities/{hidden}",
     ]
-    for path in paths:
-        eventually(lambda path=path: "zebra" in team.marta("GET", path).text, 10)
-        assert [word for word in ("zebra", hidden) if word in team.bence("GET", path).text] == [], path
+    eventually(lambda: "zebra.csv" in team.marta.search(classification="checked"), 10)
+    for person, telling in ((team.marta, paths), (team.bence, [])):
+        replies = {path: person("GET", path).text for path in paths}
+        assert [path for path, text in replies.items() if "zebra" in text or hidden in text] == telling
     assert {entity["guid"] for entity in team.bence.ok("GET", f"v2/glossary/term/{term}")["assignedEntities"]} == {
         shown
     }
@@ -201,7 +202,7 @@ def test_only_admins_change_things_or_do_admin_operations(team, secret):
     operations = [
         ("GET", "admin/stack", None),
         ("GET", "admin/patches", None),
-        ("PUT", "admin/purge", []),
+        ("POST", "admin/export", {"itemsToExport": [{"typeName": "hdfs_file", "guid": secret["shown"]}]}),
         ("POST", "admin/checkstate", {}),
         ("POST", f"v2/entity/guid/{secret['shown']}/labels", ["seen"]),
         ("POST", "v2/types/typedefs", {"classificationDefs": [{"name": "mine"}]}),
@@ -238,7 +239,7 @@ def test_ui_has_no_errors_and_shows_a_name_as_text(team, secret, name, tmp_path)
         page.locator("table").get_by_role("link", name=MARKUP).wait_for()
         page.screenshot(path=tmp_path / "term.png")
         assert ("zebra" in page.inner_text("body")) == (name == "marta")
-    assert errors == []
+    assert not errors, "\n".join({*errors})
 
 
 def test_saved_searches_are_each_persons_own(team):
@@ -259,9 +260,8 @@ def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
 
     team.lab.ssh("data", "systemctl stop hdfs-catalogue")
     team.files("PUT", "/data/weather/fog", "RENAME", destination="/data/weather/mist")
-    team.lab.hdfs(
-        "for step in '-safemode enter' -saveNamespace '-safemode leave'; do hdfs dfsadmin $step; done", "data"
-    )
+    save = "for step in '-safemode enter' -saveNamespace '-safemode leave'; do hdfs dfsadmin $step; done"
+    team.lab.hdfs(f"{save}; {save}", "data")
     team.files.write("/user/ana/later")
     team.lab.ssh("data", "systemctl start hdfs-catalogue")
     team.ana.finds("fog OR mist", "mist", "fog-days", timeout=60)
@@ -298,7 +298,8 @@ def test_new_rules_hold_in_open_logins_and_restart_nothing(team):
     assert not {"restart", "reload", "start"} & {action for _, action, _ in team.lab.changes("apply")}
     assert team.bence.search("zebra OR hail").keys() == {"zebra.csv"}
     assert team.ana("GET", "v2/search/basic", query="zebra").status_code == 403
-    team.marta.finds("weather")
+    eventually(lambda: team.marta.search(typeName="hdfs_collection").keys() == {"closed"}, 10)
+    assert team.marta.search("hail").keys() == {"hail"}
 
 
 def test_atlas_that_lost_its_data_is_filled_again(team):

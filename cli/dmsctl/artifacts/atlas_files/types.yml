@@ -42,6 +42,21 @@ entities:
     params: string indexed
     result: string
     resultCount: long indexed
+  AtlasServer:
+    name: string required indexed
+    displayName: string required
+    fullName: string required unique
+    urls: array<string>
+    additionalInfo: map<string,string>
+  __ExportImportAuditEntry(__internal):
+    userName: string indexed
+    operation: string required indexed
+    sourceServerName: string indexed
+    targetServerName: string indexed
+    operationParams: string
+    operationStartTime: long required indexed
+    operationEndTime: long indexed
+    resultSummary: string
   __AtlasMetricsStat(__internal):
     metricsId: string required unique
     metrics: string
