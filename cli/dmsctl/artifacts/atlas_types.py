@@ -2,8 +2,6 @@
 
 from typing import Any
 
-_INDEXED = {"unique", "exact", "indexed", "searched"}
-
 
 def type_definitions(short: dict[str, Any]) -> dict[str, Any]:
     found = {
@@ -34,7 +32,7 @@ def _attribute(name: str, kind: str, *traits: str) -> dict[str, Any]:
         "cardinality": "SET" if kind.startswith("array") else "SINGLE",
         "isOptional": "required" not in traits,
         "isUnique": "unique" in traits,
-        "isIndexable": bool(_INDEXED & {*traits}),
+        "isIndexable": "indexed" in traits or "unique" in traits,
         "indexType": "STRING" if "exact" in traits else "DEFAULT",
         "searchWeight": 10 if "searched" in traits else -1,
         "constraints": [{"type": "ownedRef"}] if "owned" in traits else [],

@@ -25,7 +25,7 @@ hosts:
   admin: {{services: [keycloak, atlas], volume: 8 GB, memory: 2.75 GB}}
 atlas: {json.dumps(ATLAS)}
 hdfs:
-  settings: {{dfs.namenode.num.extra.edits.retained: 0, dfs.namenode.num.checkpoints.retained: 1}}
+  settings: {{dfs.namenode.num.extra.edits.retained: 5, dfs.namenode.num.checkpoints.retained: 1}}
 organizations: {{wildfires: , urban-air: }}
 users:
   ana: {{organizations: {{wildfires: editor}}}}
@@ -202,7 +202,7 @@ def test_only_admins_change_things_or_do_admin_operations(team, secret):
     operations = [
         ("GET", "admin/stack", None),
         ("GET", "admin/patches", None),
-        ("POST", "admin/export", {"itemsToExport": [{"typeName": "hdfs_file", "guid": secret["shown"]}]}),
+        ("PUT", "admin/purge", [secret["glossary"]]),
         ("POST", "admin/checkstate", {}),
         ("POST", f"v2/entity/guid/{secret['shown']}/labels", ["seen"]),
         ("POST", "v2/types/typedefs", {"classificationDefs": [{"name": "mine"}]}),
@@ -221,6 +221,7 @@ def test_only_admins_change_things_or_do_admin_operations(team, secret):
 def test_ui_has_no_errors_and_shows_a_name_as_text(team, secret, name, tmp_path):
     errors = []
     with chromium() as page:
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("response", lambda reply: reply.status >= 400 and errors.append(f"{reply.status} {reply.url}"))
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("dialog", lambda dialog: errors.append("The name ran as a script.") or dialog.dismiss())
@@ -239,7 +240,11 @@ def test_ui_has_no_errors_and_shows_a_name_as_text(team, secret, name, tmp_path)
         page.locator("table").get_by_role("link", name=MARKUP).wait_for()
         page.screenshot(path=tmp_path / "term.png")
         assert ("zebra" in page.inner_text("body")) == (name == "marta")
-    assert not errors, "\n".join({*errors})
+        assert not errors, "\n".join({*errors})
+
+        page.evaluate("markup => document.body.innerHTML = markup", MARKUP)  # as another such bug in the UI would
+        eventually(lambda: page.wait_for_timeout(100) or "Content Security Policy" in str(errors), 10)
+        assert "The name ran as a script." not in errors
 
 
 def test_saved_searches_are_each_persons_own(team):

@@ -1,4 +1,5 @@
-# Atlas's types. An attribute is its type, then any of: required, unique, exact (indexed whole), indexed, searched, owned.
+# Atlas's types. An attribute is its type, then any of: required, unique, owned, searched (by the text search),
+# exact (not split into words), and indexed (in the graph as well as in Solr, which slows each write).
 # Atlas takes in a changed type only if `version` is higher than the one that it has.
 version: "1.0"
 
@@ -75,8 +76,8 @@ entities:
   hdfs_collection(DataSet): &in_hdfs
     path: string
     collection: string exact
-    catalogued: date indexed
-  hdfs_file(DataSet): {<<: *in_hdfs, size: long indexed, modified: date indexed}
+    catalogued: date
+  hdfs_file(DataSet): {<<: *in_hdfs, size: long, modified: date}
   ckan_dataset(DataSet):
     title: string searched
     url: string
@@ -85,8 +86,8 @@ entities:
     licence: string exact
     keywords: string searched
     resources: string searched
-    modified: date indexed
-    catalogued: date indexed
+    modified: date
+    catalogued: date
   dms_probe(Referenceable): {}
   __dms_bookmark(__internal):
     qualifiedName: string required unique
