@@ -23,9 +23,12 @@ def connect(program: str, settings: str) -> Any:
 def seconds_until_found(atlas: Any, burst: str, count: int, begin: Callable[[], object]) -> float:
     started = time.perf_counter()
     begin()
-    while atlas("POST", "search/basic", {"query": burst, "limit": 1})["approximateCount"] < count:
-        time.sleep(0.5)
-    return time.perf_counter() - started
+    while not atlas.search("hdfs_file", query=f"last{burst}", limit=1):  # both contestants keep to the order
+        assert time.perf_counter() - started < 1800, "The last file is not found."
+        time.sleep(0.25)
+    seconds = time.perf_counter() - started
+    assert atlas.search("hdfs_file", query=burst, offset=count - 1, limit=1000), "Some files are not found."
+    return seconds
 
 
 def shell(line: str) -> str:
@@ -39,7 +42,7 @@ def catalogue(burst: str, names: list[str]) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             Path(folder, name).touch()
-        shell(f"hdfs dfs -put -t 8 {folder} /data/weather/{burst}")
+        shell(f"hdfs dfs -put -t 8 {folder} /data/weather/{burst} && hdfs dfs -touchz /data/weather/last{burst}")
     seconds = seconds_until_found(atlas, burst, len(names), lambda: shell(f"systemctl kill --signal CONT {FOLLOWER}"))
     processes = shell(f"cat /sys/fs/cgroup/system.slice/{FOLLOWER}.service/cgroup.procs").split()
     peaks = (re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0] for pid in processes)
@@ -51,8 +54,8 @@ def one_by_one(burst: str, names: list[str]) -> dict[str, float]:
     atlas = connect("atlas", "/etc/atlas/gate.json")
 
     def send() -> None:
-        for name in names:
-            path, now = f"/data/weather/{burst}/{name}", int(time.time() * 1000)
+        for path in (*(f"/data/weather/{burst}/{name}" for name in names), f"/data/weather/last{burst}"):
+            name, now = Path(path).name, int(time.time() * 1000)
             facts = {"name": name, "qualifiedName": path, "path": path, "size": 0, "modified": now, "catalogued": now}
             facts |= {"owner": "hdfs", "collection": "weather", "audience": "admins"}
             atlas("POST", "entity", {"entity": {"typeName": "hdfs_file", "attributes": facts}})

@@ -16,7 +16,7 @@ import com.google.gson.Gson;
  * Each line is JSON. After a line with "gap", some changes will never be told.
  */
 class Inotify {
-    static final int PATHS_AT_ONCE = 2000;
+    static final int PATHS_AT_ONCE = 8000;
 
     public static void main(String[] arguments) throws Exception {
         var configuration = new HdfsConfiguration();
@@ -80,6 +80,7 @@ class Inotify {
     }
 
     static void tell(long position, Set<String> paths, boolean gap) {
-        System.out.println(new Gson().toJson(Map.of("position", position, "paths", paths, "gap", gap)));
+        var news = Map.of("position", position, "paths", paths, "gap", gap, "more", paths.size() >= PATHS_AT_ONCE);
+        System.out.println(new Gson().toJson(news));
     }
 }

@@ -19,8 +19,10 @@ from .store import Attributes, Store
 
 _PAUSE = 1  # seconds
 _ROOT = "dataset"
+# CKAN takes texts of any length, and Atlas would retry for a day what Solr refuses.
 _DATASETS = """
-SELECT p.id, p.name, p.title, left(p.notes, 10000) AS description, p.private, p.license_id AS licence,
+SELECT p.id, p.name, p.private,
+    left(p.title, 1000) AS title, left(p.notes, 10000) AS description, left(p.license_id, 200) AS licence,
     g.name AS organization, floor(extract(epoch FROM p.metadata_modified) * 1000)::bigint AS modified,
     ARRAY(SELECT t.name FROM package_tag pt JOIN tag t ON t.id = pt.tag_id
         WHERE pt.package_id = p.id AND pt.state = 'active' ORDER BY 1) AS keywords,
@@ -64,7 +66,7 @@ class CkanSource:
             self._store.count("dataset")
         ]:
             self._store.replace("dataset", _ROOT, self._datasets(None))
-        self._store.commit_whole()
+        self._store.commit_caught_up()
 
     def _column(self, query: str, *values: object) -> list[Any]:
         with self._database.cursor() as cursor:

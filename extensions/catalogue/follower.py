@@ -14,7 +14,7 @@ from typing import Any
 from ...plugins.module_utils.atlas import Atlas
 from ...plugins.module_utils.process import FAILURES, run_threads
 from . import publisher, webhook
-from .store import Store
+from .store import CAUGHT_UP, Store
 
 Job = Callable[[Store, Callable[[], None]], None]
 """Runs until it fails, and calls its second argument each time that it has made headway."""
@@ -68,6 +68,7 @@ def main(settings: dict[str, Any]) -> None:
     source, file, problems = _source(settings["source"]["name"]), Path(settings["store"]), Path(settings["problems"])
     hooks = {webhook.PREFIX + name: hook for name, hook in settings["webhooks"].items()}
     with closing(Store(file)) as store:
+        store.note(CAUGHT_UP, None)
         store.forget_notes(webhook.PREFIX, but=list(hooks))
         for name in hooks:  # a new one hears only of what happens from now on
             store.note(name, store.recall(name, store.last_number()))

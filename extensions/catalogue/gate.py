@@ -19,7 +19,7 @@ from urllib.parse import parse_qsl, urlsplit
 from ...plugins.module_utils.atlas import Atlas
 from ...plugins.module_utils.collection import parse
 from . import audiences, visibility
-from .visibility import Hidden, Reader
+from .visibility import Hidden, Malformed, Reader
 
 _API = "/api/atlas/"
 _PAGES = re.compile(
@@ -27,6 +27,7 @@ _PAGES = re.compile(
 )
 _FOR_FOLLOWERS = re.compile(r"[A-Z]+ /api/atlas/v2/(entity/(bulk|uniqueAttribute/type/\w+)|search/basic)")
 _NOT_PASSED_ON = {"connection", "transfer-encoding", "content-length", "accept-encoding"}
+_USUAL_BODY = 1 << 17
 _ADMINS_ONLY = "Only admins can do this. Others can use the basic search, and read what they find."
 
 
@@ -78,12 +79,16 @@ class Handler(BaseHTTPRequestHandler):
     server: Gate
 
     def serve(self) -> None:
-        self._body, self._new_cookie = self.rfile.read(int(self.headers.get("Content-Length", 0))), ""
+        self._new_cookie = ""
         self._headers = {
             name.lower(): text for name, text in self.headers.items() if name.lower() not in _NOT_PASSED_ON
         }
         try:
             self._decide(*self.path.partition("?")[::2])
+        except Hidden:
+            self._refuse(HTTPStatus.NOT_FOUND, "There is no such entity, or it is not for you.")
+        except Malformed as mistake:
+            self._refuse(HTTPStatus.BAD_REQUEST, str(mistake))
         except ConnectionRefusedError:
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, "Atlas is not running.")
 
@@ -101,19 +106,18 @@ class Handler(BaseHTTPRequestHandler):
         session, people = json.load(reply), self.server.people()
         name = session["userName"]
         if people.is_admin(name) or (name == self.server.follower and _FOR_FOLLOWERS.fullmatch(request)):
-            return self._relay(self._as_asked())
+            return self._relay(self._as_asked(limit=sys.maxsize))
         if not (theirs := people.audiences_of(name)):
             return self._refuse(HTTPStatus.FORBIDDEN, f"The platform has no open account named {name!r}.")
         if request == f"GET {_API}admin/session":  # the UI then hides its buttons for editing
             return self._answer({**session, "atlas.entity.update.allowed": False, "atlas.entity.create.allowed": False})
-        try:
-            return self._serve_reader(Reader(theirs, self.server.atlas), request.replace(f" {_API}", " ", 1), query)
-        except Hidden:
-            return self._refuse(HTTPStatus.NOT_FOUND, "There is no such entity, or it is not for you.")
+        return self._serve_reader(Reader(theirs, self.server.atlas), request.replace(f" {_API}", " ", 1), query)
 
     def _serve_reader(self, reader: Reader, request: str, query: str) -> None:
         if visibility.NAMELESS.fullmatch(request):
             self._relay(self._as_asked())
+        elif request == "POST v2/search/saved":  # with a GUID, Atlas would write over anybody's entity
+            self._relay(self._post("v2/search/saved", {**self._document(), "guid": None}))
         elif request in visibility.LEFT_EMPTY:
             self._answer(visibility.LEFT_EMPTY[request])
         elif visibility.SEARCHES.fullmatch(request):
@@ -127,16 +131,9 @@ class Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.FORBIDDEN, _ADMINS_ONLY)
 
     def _search(self, reader: Reader, query: str, quick: bool) -> None:
-        try:
-            asked = dict(json.loads(self._body) if self.command == "POST" else parse_qsl(query))
-            if quick and re.fullmatch(r"[\w.]+", asked.get("query") or ""):  # as Atlas's quick search does
-                asked["query"] += "*"
-            search = reader.narrowed(asked)
-        except (TypeError, ValueError):
-            return self._refuse(HTTPStatus.BAD_REQUEST, "A search is a JSON object, with numbers for limit and offset.")
-        # It changes nothing, and a browser's GET has no token against forgery.
-        self._headers |= {"content-type": "application/json", "user-agent": "dmsctl"}
-        if (reply := self._ask("POST", f"{_API}v2/search/basic", json.dumps(search).encode())).status != HTTPStatus.OK:
+        search = reader.narrowed(self._document() if self.command == "POST" else dict(parse_qsl(query)), quick)
+        self._headers["user-agent"] = "dmsctl"  # it changes nothing, and a browser's GET has no token against forgery
+        if (reply := self._post("v2/search/basic", search)).status != HTTPStatus.OK:
             return self._relay(reply)
         results = reader.results(search, json.load(reply))
         return self._answer({"searchResults": results, "aggregationMetrics": {}} if quick else results)
@@ -146,8 +143,23 @@ class Handler(BaseHTTPRequestHandler):
         connection.request(method, target, body, {**self._headers, "connection": "close"})
         return connection.getresponse()
 
-    def _as_asked(self) -> HTTPResponse:
-        return self._ask(self.command, self.path, self._body or None)
+    def _as_asked(self, limit: int = _USUAL_BODY) -> HTTPResponse:
+        return self._ask(self.command, self.path, self._body(limit) or None)
+
+    def _body(self, limit: int = _USUAL_BODY) -> bytes:
+        if (length := int(self.headers.get("Content-Length", 0))) > limit:
+            raise Malformed("The request is too long.")
+        return self.rfile.read(length)
+
+    def _document(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self._body()))
+        except (TypeError, ValueError):
+            raise Malformed("The request must be a JSON object.") from None
+
+    def _post(self, path: str, document: dict[str, Any]) -> HTTPResponse:
+        self._headers["content-type"] = "application/json"
+        return self._ask("POST", _API + path, json.dumps(document).encode())
 
     def _begin(self, status: int, headers: list[tuple[str, str]]) -> None:
         self.send_response_only(status)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ...plugins.module_utils.atlas import Atlas, Rejected
-from .store import Event, Store
+from .store import CAUGHT_UP, Event, Store
 
 POSITION = "atlas"
 """The store's note of the last event that Atlas has."""
 
 _TYPES = {"collection": "hdfs_collection", "file": "hdfs_file", "dataset": "ckan_dataset"}
 _BOOKMARK = "__dms_bookmark"
-_EVENTS_AT_ONCE = 500
+_EVENTS_AT_ONCE = 250
 _PAUSE, _IDLE_LOOK = 0.2, 10  # seconds
 
 
@@ -40,6 +40,7 @@ class Publisher:
         found = self._atlas.attributes_of(_BOOKMARK, self._kinds[0])
         in_step = found and found["store"] == store.id and position <= found["position"] <= store.last_number()
         if not in_step or store.missed_after(position):
+            self._atlas.save([self._bookmark(-1)])  # if Atlas takes no writes, each attempt must not list everything
             print("Atlas is not in step, so it gets everything again.")
             store.note(POSITION, position := store.list_all_again())
             store.note("sweep", {"after": store.last_number(), "older_than": _now()})
@@ -55,9 +56,8 @@ class Publisher:
         store.commit()
         latest = {(event.kind, event.key): event for event in events}.values()
         gone, present = ([e for e in latest if (e.action == "deleted") is deleted] for deleted in (True, False))
-        if (
-            in_doubt
-        ):  # an Atlas that was killed may have stored these without indexing them, which an update cannot mend
+        if in_doubt:
+            # An Atlas that was killed may have stored these without indexing them, which an update cannot mend.
             created = [e for e in present if e.action == "created" and not store.guid_of(e.kind, e.key)]
             self._atlas.delete(filter(None, self._save(created)))
         self._atlas.delete(filter(None, (store.guid_of(event.kind, event.key) for event in gone)))
@@ -75,6 +75,7 @@ class Publisher:
         except Rejected as rejection:  # one that Atlas will never take must not hold up the rest
             if len(events) == 1 and not extra:
                 print(f"{events[0].key!r} is left out. {rejection}")
+                self._atlas.delete(filter(None, [self._store.guid_of(events[0].kind, events[0].key)]))
                 return [None]
             if not events:
                 raise
@@ -82,8 +83,8 @@ class Publisher:
         return [*self._save(events[:half]), *self._save(events[half:], *extra)]
 
     def _sweep_if_due(self) -> None:
-        """After a refill, delete what it did not touch."""
-        sweep, whole = self._store.recall("sweep"), self._store.whole_since()
+        """After a refill, delete what it did not touch. A store that is behind cannot tell what is gone."""
+        sweep, whole = self._store.recall("sweep"), self._store.recall(CAUGHT_UP)
         if not sweep or whole is None or self._store.recall(POSITION) < max(whole, sweep["after"]):
             return
         for kind in self._kinds:

@@ -7,12 +7,15 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 KEPT_DAYS = 3
 LISTED = "listed"
 """The action for something that was there already. Atlas takes it in, and webhooks are not called."""
+CAUGHT_UP = "caught up"
+"""The note of the last event before the store first had all of the source. Each start clears it."""
 
 Attributes = dict[str, Any]
 
@@ -30,6 +33,7 @@ CREATE TABLE IF NOT EXISTS events (
 """
 _LOG = "INSERT INTO events (action, kind, key, attributes)"
 _ITEMS_AT_ONCE = 1000
+_ANY_AUDIENCE = {"audience": None}
 
 
 class Event(NamedTuple):
@@ -51,7 +55,7 @@ class Store:
         self._run("INSERT OR IGNORE INTO notes VALUES ('id', ?)", [json.dumps(uuid.uuid4().hex)])
         self.commit()
         self.id: str = self.recall("id")
-        self._uncommitted, self._is_first_look = 0, self.whole_since() is None
+        self._was_filled = self.recall("filled", False)
 
     def recall(self, name: str, default: Any = None) -> Any:
         row = self._run("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
@@ -62,33 +66,33 @@ class Store:
 
     def replace(self, kind: str, root: str, items: Iterable[tuple[str, Attributes]]) -> None:
         """Make these the only items at a key and below it, and log what that changes."""
-        look = time.time_ns()
-        for key, attributes in items:
-            text = json.dumps(attributes, sort_keys=True)
-            known = self._run("SELECT attributes FROM items WHERE kind = ? AND key = ?", [kind, key]).fetchone()
-            self._run("REPLACE INTO items VALUES (?, ?, ?, ?)", [kind, key, text, look])
-            if known != (text,):
-                action = LISTED if self._is_first_look else "changed" if known else "created"
-                self._run(f"{_LOG} VALUES (?, ?, ?, ?)", [action, kind, key, text])
-            self._uncommitted = (self._uncommitted + 1) % _ITEMS_AT_ONCE
-            if not self._uncommitted:  # so that the other threads can begin
+        look, remaining = time.time_ns(), iter(items)
+        while some := list(islice(remaining, _ITEMS_AT_ONCE)):
+            for key, attributes in some:
+                self._put(kind, key, attributes, look)
+            if len(some) == _ITEMS_AT_ONCE:  # the other threads get their turn while the next are fetched
                 self.commit()
         unseen = "FROM items WHERE kind = ? AND key >= ? AND key < ? AND (key = ? OR key > ?) AND look != ?"
         values = [kind, root, f"{root}0", root, f"{root}/", look]  # 0 is the character after /
         self._run(f"{_LOG} SELECT 'deleted', kind, key, attributes {unseen}", values)
         self._run(f"DELETE {unseen}", values)
 
-    def commit_whole(self) -> None:
-        """Commit, once all of the source has been looked at."""
-        if self._is_first_look:
-            self.note("whole", self.last_number())
-            self._is_first_look = False
-        self.commit()
+    def _put(self, kind: str, key: str, attributes: Attributes, look: int) -> None:
+        text = json.dumps(attributes, sort_keys=True)
+        known = self._run("SELECT attributes FROM items WHERE kind = ? AND key = ?", [kind, key]).fetchone()
+        self._run("REPLACE INTO items VALUES (?, ?, ?, ?)", [kind, key, text, look])
+        if known != (text,):
+            is_news = not known or json.loads(known[0]) | _ANY_AUDIENCE != attributes | _ANY_AUDIENCE
+            action = ("changed" if known else "created") if is_news and self._was_filled else LISTED
+            self._run(f"{_LOG} VALUES (?, ?, ?, ?)", [action, kind, key, text])
 
-    def whole_since(self) -> int | None:
-        """Return the number of the last event of the first look, if that is over."""
-        number: int | None = self.recall("whole")
-        return number
+    def commit_caught_up(self) -> None:
+        """Commit, at a moment when the store has all of the source."""
+        if self.recall(CAUGHT_UP) is None:
+            self.note(CAUGHT_UP, self.last_number())
+            self.note("filled", True)
+        self._was_filled = True
+        self.commit()
 
     def count(self, kind: str) -> int:
         return int(self._run("SELECT count(*) FROM items WHERE kind = ?", [kind]).fetchone()[0])
@@ -109,15 +113,15 @@ class Store:
 
     def missed_after(self, number: int) -> int:
         """Return how many of the next events have expired."""
-        following = self.events_after(number, 1)
-        return (following[0].number - 1 if following else self.last_number()) - number
+        last, following = self.last_number(), self.events_after(number, 1)  # in this order: more may come in between
+        return (following[0].number - 1 if following else last) - number
 
     def trim(self, readers: list[str]) -> None:
         """Drop the events that all have read, and old ones: a reader that is gone must not fill the volume."""
-        read = min(self.recall(reader, 0) for reader in readers)
+        last, read = self.last_number(), min(self.recall(reader, 0) for reader in readers)
         oldest = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - KEPT_DAYS * 86400))
         young = self._run("SELECT number FROM events WHERE time >= ? ORDER BY number LIMIT 1", [oldest]).fetchone()
-        self._run("DELETE FROM events WHERE number <= ?", [max(read, young[0] - 1) if young else self.last_number()])
+        self._run("DELETE FROM events WHERE number <= ?", [max(read, young[0] - 1) if young else last])
         self.commit()
 
     def forget_notes(self, prefix: str, but: list[str]) -> None:

@@ -30,13 +30,12 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 NAMELESS = _any_of(
     "GET admin/(version|metrics|metricsstats(/charts)?|metricsstat/[0-9]+)",
     f"GET v2/types/(typedefs(/headers)?|[a-z]+def/(name/{_NAME}|guid/{_GUID}))",
-    "(GET|POST|PUT) v2/search/saved",
+    "(GET|PUT) v2/search/saved",
     f"DELETE v2/search/saved/{_GUID}",
 )
-"""Their answers name no entity. Atlas itself keeps saved searches apart by owner."""
+"""Their answers name no entity. In these, Atlas itself checks whose a saved search is."""
 LOOK_UPS = _any_of(
     f"GET v2/entity/guid/{_GUID}(/header|/classifications)?",
-    f"GET v2/entity/uniqueAttribute/type/{_NAME}",
     f"GET v2/entity/{_GUID}/audit",
     f"GET v2/lineage/{_GUID}",
     f"GET v2/glossary(/{_GUID}(/detailed|/terms|/categories)?|/(term|category)/{_GUID})?",
@@ -50,25 +49,36 @@ class Hidden(Exception):
     """The caller gets the same answer as for something that does not exist."""
 
 
+class Malformed(Exception):
+    """The caller is told why."""
+
+
 @dataclass
 class Reader:
     audiences: set[str]
     atlas: Atlas
 
-    def narrowed(self, search: dict[str, Any]) -> dict[str, Any]:
+    def narrowed(self, search: dict[str, Any], quick: bool) -> dict[str, Any]:
         """Atlas does the filtering, so that pages are full."""
         mine = [{"attributeName": "audience", "operator": "eq", "attributeValue": name} for name in self.audiences]
         conditions = [{"condition": "OR", "criterion": mine}, *filter(None, [search.get("entityFilters")])]
+        if re.fullmatch(r"[\w.]+", text := str(search.get("query") or "")) and quick:
+            text += "*"  # as Atlas's own quick search does
         # Atlas checks the conditions on each hit of a text. This spares it the hidden ones, but it is no guard.
-        text = search.get("query") and f"({search['query']}) AND {_AUDIENCE_FIELD}:({' OR '.join(self.audiences)})"
+        text = text and f"({text}) AND {_AUDIENCE_FIELD}:({' OR '.join(self.audiences)})"
+        if not re.fullmatch(
+            "[0-9]{1,9} [0-9]{1,9}", page := f"{search.get('limit') or 25} {search.get('offset') or 0}"
+        ):
+            raise Malformed("limit and offset must be whole numbers.")
+        limit, offset = map(int, page.split())
         return {
             **{key: search[key] for key in _SEARCH_KEYS if key in search},
             "query": text or None,
             "typeName": "Asset" if (kind := search.get("typeName")) in (None, "", "_ALL_ENTITY_TYPES") else kind,
             "entityFilters": {"condition": "AND", "criterion": conditions},
             "excludeDeletedEntities": True,
-            "limit": min(int(search.get("limit") or 25), _LARGEST_PAGE),
-            "offset": int(search.get("offset") or 0),
+            "limit": min(limit, _LARGEST_PAGE),
+            "offset": offset,
         }
 
     def results(self, search: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
@@ -85,8 +95,6 @@ class Reader:
         references = list(_references(answer))
         known = {entity["guid"] for entity in references if self._may_see(entity)}
         hidden = self._hidden_among({entity["guid"] for entity in references} - known)
-        if isinstance(answer, dict) and answer.get("entity", {}).get("guid") in hidden:
-            raise Hidden
         return _without(answer, hidden) if hidden else answer
 
     def _may_see(self, entity: dict[str, Any]) -> bool:

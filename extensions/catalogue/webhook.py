@@ -36,7 +36,7 @@ class Webhook:
             while True:
                 if missed := store.missed_after(position := store.recall(self._name)):
                     print(f"{self._name} has lost up to {missed} events that were older than {KEPT_DAYS} days.")
-                    self._advance(position + missed)
+                    self._advance(position := position + missed)
                 for event in (events := store.events_after(position, 200)):
                     if self._wants(event):
                         self._call(event)

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import base64
 import json
-import ssl
 import time
 import uuid
 from collections.abc import Iterable
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPSConnection
 from itertools import islice
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
-from .clients import AUTHORITY
+from .connection import Connection
 from .process import Refusal
 
 _GUIDS_AT_ONCE = 100  # they go in the address
-_IDLE_USE = 20  # seconds, well within what nginx and Jetty allow
 
 Entity = dict[str, Any]
 
@@ -33,23 +30,13 @@ class Absent(Refusal):
 
 class Atlas:
     def __init__(self, url: str, login: str, timeout: int = 600) -> None:
-        address = urlsplit(url).netloc
-        self._connection = (
-            HTTPSConnection(address, timeout=timeout, context=ssl.create_default_context(cafile=AUTHORITY))
-            if url.startswith("https:")
-            else HTTPConnection(address, timeout=timeout)
-        )
+        self._send = Connection(url, timeout)
         self._headers = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
         self._headers["Content-Type"] = "application/json"
-        self._used = 0.0
 
     def __call__(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        if time.monotonic() - self._used > _IDLE_USE:
-            self._connection.close()
         target = f"/api/atlas/v2/{path}?{urlencode(query, doseq=True)}"
-        self._connection.request(method, target, body and json.dumps(body), self._headers)
-        reply = self._connection.getresponse()
-        text, self._used = reply.read().decode(), time.monotonic()
+        reply, text = self._send(method, target, body and json.dumps(body), self._headers)
         if cookie := reply.getheader("Set-Cookie"):  # spares Atlas a look in the directory for each request
             self._headers["Cookie"] = cookie.partition(";")[0]
         if reply.status < HTTPStatus.MULTIPLE_CHOICES:

@@ -15,17 +15,23 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from .clients import AUTHORITY, curl, ticket
+from .connection import Connection
 from .process import Refusal
 
 KEYTAB = "/etc/hadoop/hdfs.keytab"
 _RPC_PORT, _DATANODE_PORT = 8020, 9865
-_SIGN_IN_USE, _IDLE_USE = 3600, 20  # seconds, well within what the NameNode allows
+_SIGN_IN_USE = 3600  # seconds, well within what the NameNode allows
+_LONGEST_REQUEST = 60_000  # the NameNode hangs up at 64 KB
 
 Status = dict[str, Any]
 
 
 class Missing(Refusal):
     """There is no such path."""
+
+
+class Unspeakable(Refusal):
+    """WebHDFS does not take the request, as with some paths that HDFS's RPC does take."""
 
 
 def is_folder(status: Status) -> bool:
@@ -39,22 +45,20 @@ def _request(path: str, operation: str, **parameters: object) -> str:
 class FileSystem:
     def __init__(self, url: str, principal: str) -> None:
         self._url, self._principal, self._tls = url, principal, ssl.create_default_context(cafile=AUTHORITY)
-        self._connection = HTTPSConnection(urlsplit(url).netloc, timeout=120, context=self._tls)
+        self._send = Connection(url)
         self._cookie = self._token = ""
-        self._signed_in = self._used = 0.0
+        self._signed_in = 0.0
 
     def __call__(self, method: str, path: str, operation: str, **parameters: object) -> Any:
         if time.time() - self._signed_in > _SIGN_IN_USE:
             self._sign_in()
-        if time.time() - self._used > _IDLE_USE:
-            self._connection.close()
-        self._connection.request(method, _request(path, operation, **parameters), headers={"Cookie": self._cookie})
-        reply = self._connection.getresponse()
-        text, self._used = reply.read().decode(), time.time()
+        if len(target := _request(path, operation, **parameters)) > _LONGEST_REQUEST:
+            raise Unspeakable(f"{path[:200]}... is too long for WebHDFS.")
+        reply, text = self._send(method, target, None, {"Cookie": self._cookie})
         if reply.status == HTTPStatus.OK:
             return json.loads(text or "{}")
         reason = json.loads(text)["RemoteException"]["message"] if text.startswith("{") else reply.reason
-        error = Missing if reply.status == HTTPStatus.NOT_FOUND else Refusal
+        error = {400: Unspeakable, 404: Missing}.get(reply.status, Refusal)
         raise error(f"HDFS refused {operation} of {path}: {str(reason).splitlines()[0]}")
 
     def children(self, folder: str) -> Iterator[tuple[str, Status]]:

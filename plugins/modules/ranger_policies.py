@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import base64
-import http.client
 import json
 import secrets
 import time
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..module_utils import probes, systemd
 from ..module_utils.comparing import covers
+from ..module_utils.connection import Connection
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import LEDGERS
 from ..module_utils.process import Refusal, run
@@ -49,14 +48,12 @@ Representation = dict[str, Any]
 
 class Ranger:
     def __init__(self, url: str, login: str) -> None:
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=600)
+        self._send = Connection(url, timeout=600)
         self._headers = {"Content-Type": "application/json", "Accept": "application/json"}
         self._headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
 
     def __call__(self, method: str, path: str, body: Any = None) -> Any:
-        self._connection.request(method, f"/service{path}", None if body is None else json.dumps(body), self._headers)
-        reply = self._connection.getresponse()
-        text = reply.read().decode()
+        reply, text = self._send(method, f"/service{path}", None if body is None else json.dumps(body), self._headers)
         if reply.status >= 300:
             raise Refusal(f"Ranger refused {method} {path}: {reply.status} {text[:500]}")
         if cookie := reply.getheader("Set-Cookie"):  # or each request would be a login, with its record

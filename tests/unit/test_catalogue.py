@@ -58,6 +58,7 @@ def test_webhook_secret_must_be_one_that_receivers_can_read():
 def test_events_replay_to_what_was_last_seen_at_each_path(looks):
     seen, replayed = {}, {}
     with closing(Store(":memory:")) as store:
+        store.commit_caught_up()
         for root, found in looks:
             items = {f"{root}/{name}".rstrip("/"): {"size": size} for name, size in found.items()}
             store.replace("file", root, items.items())

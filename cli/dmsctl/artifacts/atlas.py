@@ -27,7 +27,12 @@ class AtlasRecipe(WithOwnJava):
     coordinates = "org.apache.atlas:atlas-webapp:{}::war"
 
     def ingredients(self) -> Any:
-        return [[sha256_of(file) for file in sorted(_FILES.iterdir())], _BERKELEY_DB, str(_NAME_AS_HTML), self.java.ingredients()]
+        return [
+            [sha256_of(file) for file in sorted(_FILES.iterdir())],
+            _BERKELEY_DB,
+            str(_NAME_AS_HTML),
+            self.java.ingredients(),
+        ]
 
     def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:
         root, war = scratch / "release", self.distribution(lock, scratch)

@@ -18,7 +18,8 @@ def _enum(name: str, values: str) -> dict[str, Any]:
 
 def _entity(heading: str, attributes: dict[str, str]) -> dict[str, Any]:
     name, *parents = heading.removesuffix(")").split("(")
-    return {"name": name, "superTypes": parents, "attributeDefs": _attributes(attributes)}
+    group = next((source for source in ("hdfs", "ckan") if name.startswith(source)), "atlas")  # in the UI's list
+    return {"name": name, "serviceType": group, "superTypes": parents, "attributeDefs": _attributes(attributes)}
 
 
 def _attributes(attributes: dict[str, str]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ atlas_properties:
   atlas.graph.storage.berkeleyje.cache-percentage: 20
   atlas.graph.storage.berkeleyje.isolation-level: READ_COMMITTED # otherwise a search can make a write fail
   atlas.graph.storage.write-time: 86400000 # otherwise a write that Solr misses succeeds, and is never found
+  atlas.graph.query.fast-property: false # its prefetch doubles the cost of a write
   atlas.graph.cache.db-cache: false
   atlas.graph.graph.unique-instance-id: atlas
   atlas.graph.graph.replace-instance-if-exists: true # after a crash

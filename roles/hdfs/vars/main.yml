@@ -174,4 +174,4 @@ hdfs_folders:
   /user/dms-verify: {owner: dms-verify, group: supergroup, permission: "700"}
 
 hdfs_keeper_sources:
-  [clients, collection, collection_check, collection_jobs, collection_keeper, collection_rules, process, webhdfs]
+  [clients, collection, collection_check, collection_jobs, collection_keeper, collection_rules, connection, process, webhdfs]

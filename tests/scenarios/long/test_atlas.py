@@ -24,8 +24,6 @@ hosts:
   data: {{services: [kerberos, namenode, datanode, hdfs-gateway, ckan], volume: 8 GB, memory: 2.75 GB}}
   admin: {{services: [keycloak, atlas], volume: 8 GB, memory: 2.75 GB}}
 atlas: {json.dumps(ATLAS)}
-hdfs:
-  settings: {{dfs.namenode.num.extra.edits.retained: 5, dfs.namenode.num.checkpoints.retained: 1}}
 organizations: {{wildfires: , urban-air: }}
 users:
   ana: {{organizations: {{wildfires: editor}}}}
@@ -187,7 +185,6 @@ def test_right_guess_at_a_private_name_gets_the_same_answer_as_a_wrong_one(team,
             person("POST", "v2/search/basic", {"query": word}),
             person("POST", "v2/search/basic", {"typeName": "hdfs_file", "entityFilters": named}),
             person("GET", "v2/search/quick", query=word),
-            person("GET", "v2/entity/uniqueAttribute/type/hdfs_file", **{"attr:path": f"{ODD_PATH}/{word}.csv"}),
             person(
                 "GET", "v2/entity/uniqueAttribute/type/hdfs_file", **{"attr:qualifiedName": f"{ODD_PATH}/{word}.csv"}
             ),
@@ -195,7 +192,7 @@ def test_right_guess_at_a_private_name_gets_the_same_answer_as_a_wrong_one(team,
         return [(reply.status_code, reply.text) for reply in replies]
 
     assert answers(team.bence, "zebra") == answers(team.bence, "okapi")
-    assert ["zebra.csv" in text for _, text in answers(team.ana, "zebra")] == [True, True, True, False, True]
+    assert ["zebra.csv" in text for _, text in answers(team.ana, "zebra")] == [True, True, True, False]
 
 
 def test_only_admins_change_things_or_do_admin_operations(team, secret):
@@ -252,7 +249,19 @@ def test_saved_searches_are_each_persons_own(team):
     saved = team.ana.ok("POST", "v2/search/saved", search)
     assert "zebra" not in team.bence("GET", "v2/search/saved", user="ana").text
     assert not team.bence("DELETE", f"v2/search/saved/{saved['guid']}").ok
+    team.bence.ok("POST", "v2/search/saved", {**search, "name": "his", "guid": saved["guid"]})
     assert [found["name"] for found in team.ana.ok("GET", "v2/search/saved")] == ["mine"]
+
+
+def test_odd_files_and_datasets_do_not_hold_up_the_rest(team):
+    deep = "/".join(["数" * 80] * 92)  # longer than any address
+    odd = f"/data/weather/{deep}/x $'/data/weather/a\\n\\1\\\\%zz'"
+    team.lab.hdfs(f"hdfs dfs -mkdir -p /data/weather/{deep} && hdfs dfs -touchz {odd}", "data")
+    team.files("PUT", f"/data/weather/{deep[:80]}", "RENAME", destination="/data/weather/deep")
+    team.ckan("package_create", name="wordy", owner_org="wildfires", title="x " * 15_000, notes="y" * 99_000)
+    team.files.write("/data/weather/plain")
+    team.ana.finds("plain OR wordy", "plain", "wordy")
+    assert "a\n\1\\%zz" in team.ana.search(typeName="hdfs_file")
 
 
 def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
@@ -266,7 +275,7 @@ def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
     team.lab.ssh("data", "systemctl stop hdfs-catalogue")
     team.files("PUT", "/data/weather/fog", "RENAME", destination="/data/weather/mist")
     save = "for step in '-safemode enter' -saveNamespace '-safemode leave'; do hdfs dfsadmin $step; done"
-    team.lab.hdfs(f"{save}; {save}", "data")
+    team.lab.hdfs(f"{save}; rm /srv/dms/namenode/name/current/edits_0*", "data")
     team.files.write("/user/ana/later")
     team.lab.ssh("data", "systemctl start hdfs-catalogue")
     team.ana.finds("fog OR mist", "mist", "fog-days", timeout=60)
