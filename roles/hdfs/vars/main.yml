@@ -67,6 +67,12 @@ hdfs_gateway:
   hadoop.proxyuser.httpfs.groups: "{{ dms.keycloak.project }}"
   hadoop.proxyuser.httpfs.users: admin,dms-verify,httpfs
 
+# The project holds people who may sign in, and neither hdfs nor admin.
+hdfs_hue:
+  hadoop.proxyuser.hue.hosts: "{{ dms.hue.fqdn }}"
+  hadoop.proxyuser.hue.groups: "{{ dms.keycloak.project }}"
+  hadoop.proxyuser.hue.users: dms-verify
+
 hdfs_site:
   dfs.replication: "{{ dms.hdfs.replication }}"
   dfs.cluster.administrators: hdfs supergroup

@@ -127,6 +127,10 @@ keycloak_ckan_client:
     pkce.code.challenge.method: S256
     post.logout.redirect.uris: "{{ dms.ckan.url }}/*"
   protocolMappers: ["{{ keycloak_groups_claim }}"]
+keycloak_hue_client:
+  clientId: hue
+  standardFlowEnabled: true
+  redirectUris: ["{{ dms.hue.url }}/oidc/callback/"]
 keycloak_public_client:
   clientId: "{{ dms.keycloak.public_client }}"
   publicClient: true

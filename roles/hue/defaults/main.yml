@@ -1,0 +1,4 @@
+---
+hue_workers: 2
+hue_threads: 16
+hue_settings: {}

@@ -1,0 +1,70 @@
+"""Where Hue's own ways with HDFS would lose a file, open one to others, or close one to a collection's writers."""
+
+import logging
+import posixpath
+import uuid
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from desktop.lib import export_csvxls
+from desktop.lib.fs.proxyfs import ProxyFS
+from desktop.lib.rest.http_client import HttpClient
+from django.conf import settings
+from hadoop.cluster import get_hdfs
+from hadoop.fs.exceptions import WebHdfsException
+from hadoop.fs.webhdfs import WebHdfs
+
+# The modes that Hue asks for, 755 and 644, would mask a collection's writers out of what is made in it.
+_UNMASKED = {("MKDIRS", "0755"): "777", ("CREATE", "0644"): "666"}
+
+_drafts: ContextVar[list[str]] = ContextVar("drafts")
+_execute, _strip_normpath = HttpClient.execute, WebHdfs.strip_normpath
+
+
+def install() -> None:
+    export_csvxls.DOWNLOAD_CHUNK_SIZE = 32 << 20  # each piece costs two requests and a delegation token
+    HttpClient.execute = _execute_unmasked
+    WebHdfs.strip_normpath = _whole_path
+    WebHdfs.mkswap = _new_draft
+    # The editor restores a file's mode as the superuser, which HDFS refuses. Its owner may do it.
+    ProxyFS.do_as_superuser = lambda fs, action, *arguments, **options: action(*arguments, **options)
+    settings.MIDDLEWARE.append(f"{__name__}.as_the_user")
+
+
+def as_the_user(serve: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def act(request: Any) -> Any:
+        (hdfs := get_hdfs()).setuser(request.user.username)  # a thread would keep its last user
+        _drafts.set(drafts := [])
+        try:
+            return serve(request)
+        finally:
+            for draft in drafts:  # Hue leaves that of a failed upload behind
+                _discard(hdfs, draft)
+
+    return act
+
+
+def _discard(hdfs: Any, draft: str) -> None:
+    try:
+        if hdfs.exists(draft):
+            hdfs.remove(draft, skip_trash=True)
+    except (OSError, WebHdfsException) as error:
+        logging.warning("%s may be left behind: %s", draft, error)
+
+
+def _new_draft(hdfs: Any, filename: str, subdir: str = "", suffix: str = "", basedir: str = "") -> str:
+    """Hue would take NAME.tmp, and delete the file that has that name."""
+    _drafts.get().append(draft := posixpath.join(basedir, f".upload-{uuid.uuid4().hex}"))
+    return draft
+
+
+def _whole_path(hdfs: Any, path: str) -> str:
+    """Hue reads a path as a URL, and so takes `notes?` for `notes`."""
+    return str(hdfs.normpath(path) if path.startswith("/") else _strip_normpath(hdfs, path))
+
+
+def _execute_unmasked(client: Any, method: str, path: str, params: Any = None, **options: Any) -> Any:
+    if params and (unmasked := _UNMASKED.get((params.get("op"), params.get("permission")))):
+        params = {**params, "unmaskedpermission": unmasked}
+    return _execute(client, method, path, params, **options)
