@@ -35,6 +35,8 @@ hue_files:
     content: "{{ lookup('file', 'dms_hue/files.py') }}\n"
   /usr/local/lib/dms/dms_hue/logs.py:
     content: "{{ lookup('file', 'dms_hue/logs.py') }}\n"
+  /usr/local/lib/dms/dms_hue/pages.py:
+    content: "{{ lookup('file', 'dms_hue/pages.py') }}\n"
   /usr/local/lib/dms/dms_hue/sign_in.py:
     content: "{{ lookup('file', 'dms_hue/sign_in.py') }}\n"
 hue_live_files: # read again when they change, with no restart
@@ -54,6 +56,7 @@ hue_ini:
     django_debug_mode: false
     http_500_debug_mode: false
     collect_usage: false
+    audit_event_log_dir: "" # HDFS keeps its own
     cors_enabled: false
     time_zone: UTC
     ssl_cacerts: "{{ hue_authority }}"
@@ -64,7 +67,7 @@ hue_ini:
     enable_link_sharing: false
     enable_help_menu: false
     # Without beeswax, the migrations fail.
-    app_blacklist: hbase,help,hive,impala,jobbrowser,metastore,pig,proxy,rdbms,search,security,spark,sqoop,zookeeper
+    app_blacklist: hbase,help,hive,impala,indexer,jobbrowser,jobsub,metastore,oozie,pig,proxy,rdbms,search,security,spark,sqoop,zookeeper
     auth:
       backend: desktop.auth.backend.OIDCBackend
       api_auth: rest_framework.authentication.SessionAuthentication

@@ -26,12 +26,13 @@ def load_hue() -> Any:
     from django.db import connections
 
     django.setup()
-    logging.disable(logging.INFO)  # Hue sets its logger to DEBUG, whatever log.conf says
+    logging.disable(logging.WARNING)  # Hue warns at nearly every request, whatever log.conf says
     call_command("migrate", interactive=False, verbosity=0)
 
-    from dms_hue import files, sign_in
+    from dms_hue import files, pages, sign_in
 
     files.install()
+    pages.install()
     sign_in.install(SETTINGS["subject_prefix"])
     application = get_wsgi_application()
     connections.close_all()  # the workers must not share one

@@ -29,6 +29,7 @@ def install() -> None:
     WebHdfs.mkswap = _new_draft
     # The editor restores a file's mode as the superuser, which HDFS refuses. Its owner may do it.
     ProxyFS.do_as_superuser = lambda fs, action, *arguments, **options: action(*arguments, **options)
+    settings.FILE_UPLOAD_HANDLERS = ["hadoop.fs.upload.HDFSfileUploadHandler"]  # the others write to this host
     settings.MIDDLEWARE.append(f"{__name__}.as_the_user")
 
 
@@ -50,7 +51,8 @@ def _discard(hdfs: Any, draft: str) -> None:
         if hdfs.exists(draft):
             hdfs.remove(draft, skip_trash=True)
     except (OSError, WebHdfsException) as error:
-        logging.warning("%s may be left behind: %s", draft, error)
+        if getattr(error, "code", None) != 403:  # where the person may not write, none was made
+            logging.error("%s may be left behind: %s", draft, error)
 
 
 def _new_draft(hdfs: Any, filename: str, subdir: str = "", suffix: str = "", basedir: str = "") -> str:

@@ -25,15 +25,15 @@ _FILE_BROWSER = re.compile(
         filebrowser/(?!upload/(?!file$)).*
         | (hue/)?accounts/logout/?
         | desktop/(log_js_error | api2/(get_config|user_preferences).*)
-        | api/v1/(get_config|banners)/?
+        | api/v1/(get_config|banners)/? | notebook/api/create_notebook
     )""",
     re.VERBOSE | re.DOTALL,
 )
 _READ_ONLY = re.compile(
     r"""/(
-        | hue(?!/accounts/login).* | 403 | 404 | 500 | about/.* | useradmin/.* | dynamic_bundle/.*
+        | hue(?!/accounts/login).* | 403 | 404 | 500 | home/? | about/.* | useradmin/.* | dynamic_bundle/.*
         | desktop/(globalJsConstants\.js | workers/.* | debug/is_idle | metrics/? | api/users/.* | api2/docs?/?)
-        | api/v1/(storage/filesystems|get_hue_config)/?
+        | api/v1/(storage/filesystems|get_hue_config|editor/get_history)/?
     )""",
     re.VERBOSE | re.DOTALL,
 )
