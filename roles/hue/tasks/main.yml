@@ -28,4 +28,3 @@
               MountAPIVFS: true
               BindReadOnlyPaths: [/etc:/host/etc, /etc/hue, /usr/local/lib/dms, "{{ hue_authority }}", "{{ hue_added }}"]
               RuntimeDirectory: hue
-              SuccessExitStatus: 143

@@ -2,6 +2,7 @@
 
 import logging
 import posixpath
+import re
 import uuid
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -9,14 +10,17 @@ from typing import Any
 
 from desktop.lib import export_csvxls
 from desktop.lib.fs.proxyfs import ProxyFS
+from desktop.lib.rest import resource
 from desktop.lib.rest.http_client import HttpClient
 from django.conf import settings
+from django.http import JsonResponse
 from hadoop.cluster import get_hdfs
 from hadoop.fs.exceptions import WebHdfsException
 from hadoop.fs.webhdfs import WebHdfs
 
 # The modes that Hue asks for, 755 and 644, would mask a collection's writers out of what is made in it.
 _UNMASKED = {("MKDIRS", "0755"): "777", ("CREATE", "0644"): "666"}
+_NO_REASON = "HDFS broke off the upload. Is the folder's quota used up?"  # a DataNode then just hangs up
 
 _drafts: ContextVar[list[str]] = ContextVar("drafts")
 _execute, _strip_normpath = HttpClient.execute, WebHdfs.strip_normpath
@@ -24,6 +28,8 @@ _execute, _strip_normpath = HttpClient.execute, WebHdfs.strip_normpath
 
 def install() -> None:
     export_csvxls.DOWNLOAD_CHUNK_SIZE = 32 << 20  # each piece costs two requests and a delegation token
+    # Hue decodes every piece as text, for a log line that it then drops.
+    resource.smart_str = lambda value, **_: "" if isinstance(value, bytes) else str(value)
     HttpClient.execute = _execute_unmasked
     WebHdfs.strip_normpath = _whole_path
     WebHdfs.mkswap = _new_draft
@@ -36,14 +42,28 @@ def install() -> None:
 def as_the_user(serve: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def act(request: Any) -> Any:
         (hdfs := get_hdfs()).setuser(request.user.username)  # a thread would keep its last user
-        _drafts.set(drafts := [])
+        drafts: list[str] = []
+        _drafts.set(drafts)
         try:
-            return serve(request)
+            return _refused_upload(request) or serve(request)
         finally:
             for draft in drafts:  # Hue leaves that of a failed upload behind
                 _discard(hdfs, draft)
 
     return act
+
+
+def _refused_upload(request: Any) -> Any:
+    """Take in an upload. Where HDFS refuses a piece, as over a quota, Hue would show a traceback with no reason."""
+    try:
+        if request.path == "/filebrowser/upload/file":
+            request.FILES.keys()
+    except WebHdfsException as error:
+        while request.read(1 << 20):  # a browser reads no answer until it has sent all
+            pass
+        reason = re.search(r'"message":"(.*?)(\\n|"})', str(error))  # the rest has a token in it
+        return JsonResponse({"status": -1, "data": reason[1] if reason else _NO_REASON})
+    return None
 
 
 def _discard(hdfs: Any, draft: str) -> None:
