@@ -4,8 +4,7 @@ from dmsctl.model.topology import Topology
 from dmsctl.services import TABLE
 
 SETTINGS = {
-    **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger")},
-    "atlas": ("atlas", "archive"),
+    **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger", "atlas", "hue")},
     "hadoop": ("hdfs", "archive"),
     "inotify": ("hdfs", "archive"),
     "httpfs": ("gateway", "archive"),
@@ -13,7 +12,7 @@ SETTINGS = {
 }
 """The section of platform.yml that has each component's `version`, and the key for a file of the operator's own."""
 
-_NEVER_SHIPPED = ("atlas", "ranger", "ranger-plugin")
+_NEVER_SHIPPED = ("atlas", "hue", "ranger", "ranger-plugin")
 """Each environment pins what it is served of these."""
 
 

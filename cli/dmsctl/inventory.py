@@ -124,6 +124,8 @@ class Inventory:
             platform["ranger"] = self.web.ranger()
         if "atlas" in topology.services:
             platform["atlas"] = self.web.addresses("atlas")
+        for hue in topology.running("hue"):
+            platform["hue"] = {"fqdn": hue.fqdn, "url": self.url(hue, "hue")}
         if "ckan" in topology.services:
             platform["ckan"] = self._ckan()
         return platform

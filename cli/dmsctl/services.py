@@ -258,6 +258,21 @@ SERVICES: Mapping[str, Service] = {
         memory_share=0.4,
         data="the glossaries, classifications, lineage and saved searches in Atlas",
     ),
+    "hue": Service(
+        role="hue",
+        single=True,
+        needs=("namenode", "keycloak"),
+        behind=("postgresql",),
+        in_front=("nginx",),
+        public_ports=_WEB,
+        section="hue",
+        url="{site}",
+        units={"hue": {"kind": "hue", "socket": "/run/hue/http.sock"}},
+        releases=("hue",),
+        principals=("hue",),
+        passwords=("hue/client-secret", "hue/database-password", "hue/secret-key"),
+        data="Hue's open logins and preferences",
+    ),
 }
 """What an operator can list under a host's `services`."""
 

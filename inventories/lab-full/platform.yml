@@ -1,4 +1,4 @@
-# The lab, and Ranger from Apache's downloads: make up ENV=lab-full
+# The lab, with Atlas 2.4, Ranger from Apache's downloads and Hue from its image: make up ENV=lab-full
 provider: lab
 domain: lab-full.test
 
@@ -6,7 +6,7 @@ hosts:
   ckan: {services: [ckan], volume: 40 GB, public: true}
   nn-1: {services: [namenode, kerberos, hdfs-gateway], volume: 5 GB, public: true}
   nn-2: {services: [secondary-namenode, keycloak], volume: 5 GB, public: true}
-  admin: {services: [ranger], volume: 10 GB}
+  admin: {services: [ranger, atlas, hue], volume: 10 GB, memory: 2.75 GB}
   dn: {services: [datanode], count: 2, volume: 20 GB}
 
 ckan:
@@ -15,6 +15,9 @@ ckan:
 
 hdfs:
   replication: 2
+
+hue:
+  image: gethue/hue:4.12.0
 
 project: consortium # the organization that every user belongs to
 

@@ -11,7 +11,7 @@ openstack:
 
 hosts:
   ckan: {services: [ckan], volume: 2 TB, public: true}
-  admin: {services: [kerberos, keycloak, ranger, atlas], volume: 500 GB, public: true}
+  admin: {services: [kerberos, keycloak, ranger, atlas, hue], volume: 500 GB, public: true}
   nn-1: {services: [namenode, hdfs-gateway], volume: 500 GB, public: true}
   nn-2: {services: [secondary-namenode], volume: 500 GB}
   dn: {services: [datanode], count: 2, volume: 10 TB}
@@ -27,6 +27,9 @@ hdfs:
   replication: 2
   settings: # any Hadoop key
     dfs.blocksize: 256m
+
+hue:
+  image: gethue/hue:4.12.0 # Hue has no default; docs/hue.md says what has been run
 
 project: consortium # the organization that every user belongs to
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from dmsctl import exposure, formats, host_programs, sizing
-from dmsctl.collection import COLLECTION
 from dmsctl.secrets import keytab
 
 
@@ -25,19 +24,12 @@ def _certificate_files(sites: list[dict[str, Any]], keys: list[str]) -> dict[str
     return files
 
 
-def _host_package(names: list[str]) -> dict[str, dict[str, str]]:
-    """Files of module_utils, for a program on a host that shares them with the modules."""
-    source = COLLECTION / "plugins/module_utils"
-    return {f"{name}.py": {"content": (source / f"{name}.py").read_text()} for name in names}
-
-
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
             "certificate_files": _certificate_files,
             "ckan_ini": formats.ckan_ini,
             "hadoop_xml": formats.hadoop_xml,
-            "host_package": _host_package,
             "host_program": host_programs.files_of,
             "jvm_options": sizing.jvm_options,
             "key_values": formats.key_values,

@@ -101,6 +101,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "datanode": _datanode,
     "firewall": _firewall,
     "http": curl,
+    "hue": lambda socket: curl("http://localhost/desktop/debug/is_alive", "--unix-socket", socket),
     "kinit": _kinit,
     "ldap": _ldap,
     "namenode": _webhdfs,

@@ -17,7 +17,6 @@ OTHER_PROVIDER = "ckan: {settings: {ckan.oauth2.issuer: 'https://id.example.org'
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (PLATFORM, "hue has no default release"),
         (PLATFORM + "hue: {image: gethue/hue}", "not an image with a tag or a digest"),
         (PLATFORM + "hue: {image: 'docker://gethue/hue:4'}", "not an image with a tag or a digest"),
         (PLATFORM + "hue: {image: '--debug:1'}", "not an image with a tag or a digest"),
@@ -31,6 +30,11 @@ def test_mistake_is_named(write, text, message):
     with pytest.raises(InvalidFile) as invalid:
         write(text).topology  # noqa: B018
     assert any(message in f"{problem.message} {problem.advice}" for problem in invalid.value.problems)
+
+
+def test_apply_stops_first_thing_when_no_release_is_named(write):
+    with pytest.raises(Failure, match="no default release"):
+        download_first(write(PLATFORM))
 
 
 @pytest.mark.parametrize("repository", ["hue", "gethue/hue", "registry.example.org:5000/team/hue"])

@@ -5,11 +5,12 @@ from pathlib import Path
 from dmsctl.artifacts.apache import FromApache
 from dmsctl.artifacts.cache import SHIPPED_LOCKS, Release
 from dmsctl.artifacts.catalog import recipes
+from dmsctl.artifacts.hue import HueRecipe
 from dmsctl.model.schema import LAB_ATLAS, Atlas, Platform
 
 for lock in SHIPPED_LOCKS.glob("*.json"):
     lock.unlink()
 platform = Platform.model_construct(domain="", hosts={}, atlas=Atlas(version=LAB_ATLAS))
 for recipe in recipes(platform, Path()).values():
-    if not isinstance(recipe, FromApache):  # each environment pins what Apache serves it
+    if not isinstance(recipe, FromApache | HueRecipe):  # each environment pins what it is served
         Release(recipe, SHIPPED_LOCKS).pin()

@@ -74,7 +74,7 @@ class Release:
                 section, archive = SETTINGS[self.recipe.name]
                 raise Failure(
                     f"{self.recipe.name} {self.recipe.version} cannot be had. {failure}\n"
-                    f"  Check {section}.version, or name a file of your own in {section}.{archive}."
+                    f"  Check {section}.{self.recipe.chosen_by}, or name a file of your own in {section}.{archive}."
                 ) from None
             finally:
                 shutil.rmtree(scratch)

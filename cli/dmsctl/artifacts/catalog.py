@@ -9,6 +9,7 @@ from platformdirs import user_cache_path
 from dmsctl.artifacts.archive import FromArchive
 from dmsctl.artifacts.atlas import AtlasRecipe
 from dmsctl.artifacts.ckan import CkanRecipe
+from dmsctl.artifacts.hue import HueRecipe
 from dmsctl.artifacts.inotify import InotifyRecipe
 from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven, HttpfsFromMaven
 from dmsctl.artifacts.keycloak import KeycloakRecipe
@@ -36,6 +37,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "atlas": AtlasRecipe(platform.atlas, folder, java(platform.atlas.java_version)),
         "httpfs": HttpfsFromMaven("httpfs", platform.gateway.version),
         "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
+        "hue": HueRecipe(platform.hue, folder),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),
         "ranger-plugin": RangerPlugin(
             "ranger-plugin", platform.ranger.version, platform.ranger.plugin_archive, folder, cache

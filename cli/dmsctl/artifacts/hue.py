@@ -47,6 +47,8 @@ class HueRecipe(Recipe):
     def resolve(self, scratch: Path, shipped: Lock) -> Lock:
         if name := self.settings.image:
             return {"digest": image.current_digest(name)}
+        if not self.settings.archive:
+            raise Failure("Hue has no default release. Upstream's image is gethue/hue:4.12.0.")
         return {"sha256": self.request()}
 
     def build(self, lock: Lock, scratch: Path, prefix: str) -> Path:

@@ -1,6 +1,7 @@
 """Python packages, through uv and its index settings."""
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -30,6 +31,16 @@ def install(locked: list[str], local: Iterable[Path], python: Path, scratch: Pat
         *(find_uv_bin(), "pip", "install", "--quiet", f"--python={python}", "--no-deps", "--compile-bytecode"),
         f"--requirement={_write(scratch / 'locked.txt', locked)}",
         *local,
+        cwd=scratch,
+    )
+
+
+def install_beside(locked: list[str], python: str, target: Path, scratch: Path) -> None:
+    """Put wheels in a folder, for a Python that does not run on the controller."""
+    run(
+        *(find_uv_bin(), "pip", "install", "--quiet", f"--target={target}", "--no-deps", "--only-binary=:all:"),
+        *(f"--python={sys.executable}", f"--python-version={python}", "--python-platform=x86_64-manylinux_2_17"),
+        *("--require-hashes", f"--requirement={_write(scratch / 'locked.txt', locked)}"),
         cwd=scratch,
     )
 

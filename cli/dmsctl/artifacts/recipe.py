@@ -12,6 +12,8 @@ Lock = dict[str, Any]
 class Recipe(ABC):
     name: str
     version: str
+    chosen_by = "version"
+    """The key of its section that says which release it is."""
 
     def request(self) -> Any:
         """Return what, besides name and version, decides the lock."""

@@ -167,6 +167,8 @@ def _print_way_in(inventory: Inventory) -> None:
                 for gateway in inventory.topology.running("hdfs-gateway")
             ),
         )
+    if "hue" in inventory.topology.services:
+        section("Hue", inventory.web.url("hue"), "Sign in as one of the users.")
     for service in ("ranger", "atlas"):
         if service in inventory.topology.services:
             password = f"dmsctl secret get {env} {service}/admin-password"

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from dmsctl.model import catalogue_rules, collection_rules, identity_rules, provider_rules, rules
+from dmsctl.model import catalogue_rules, collection_rules, hue_rules, identity_rules, provider_rules, rules
 from dmsctl.model.document import Document, parse_document, read_document
 from dmsctl.model.problems import InvalidFile, KeyPath, Refused, dotted, nearest, suggest
 from dmsctl.model.schema import Platform
@@ -28,7 +28,7 @@ def load(file: Path, overrides: str | None = None) -> Topology:
         findings = [*rules.file_findings(topology, file.parent), *rules.host_findings(topology)]
         findings += [*provider_rules.findings(topology), *identity_rules.people_findings(topology)]
         findings += [*collection_rules.path_findings(topology), *collection_rules.member_findings(topology)]
-        findings += catalogue_rules.webhook_findings(topology, file.parent)
+        findings += [*catalogue_rules.webhook_findings(topology, file.parent), *hue_rules.findings(topology)]
         if not any(_shapes_placement(path) for path in repair.dropped):
             findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
             findings += [*identity_rules.sign_in_findings(topology), *collection_rules.placement_findings(topology)]

@@ -182,6 +182,21 @@ class Atlas(Website):
     java_version: Version = "11.0.30"
 
 
+class Hue(Website):
+    version: str = Field(default="", exclude=True)
+    image: (
+        Annotated[
+            str,
+            matching(
+                r"[a-z0-9][a-z0-9.-]*(:[0-9]+(?=/))?(/[a-z0-9._-]+)*(:\w[\w.-]*|(:\w[\w.-]*)?@sha256:[0-9a-f]{64})",
+                "an image with a tag or a digest",
+                "Write it like gethue/hue:4.12.0.",
+            ),
+        ]
+        | None
+    ) = None
+
+
 class Ckan(Website):
     version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
     title: Line = "Research data"
@@ -254,6 +269,7 @@ class Platform(Section):
     gateway: Gateway = Gateway()
     ranger: Ranger = Ranger()
     atlas: Atlas = Atlas()
+    hue: Hue = Hue()
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}

@@ -9,7 +9,7 @@
         directories:
           /srv/dms/collections: {}
         files: >-
-          {{ hdfs_keeper_sources | dms.platform.host_package | dms.platform.under('/usr/local/lib/dms/keeper')
+          {{ 'plugins/module_utils/collection_keeper.py' | dms.platform.host_program('collections')
           | combine({'/usr/local/sbin/dms-collections': {'content': lookup('template', 'dms-collections.sh.j2'), 'mode': '0755'}}) }}
         units:
           hdfs-collections:

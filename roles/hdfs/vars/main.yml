@@ -178,6 +178,3 @@ hdfs_folders:
   /user: {owner: hdfs, group: supergroup, permission: "755"}
   /user/admin: {owner: admin, group: supergroup, permission: "700"}
   /user/dms-verify: {owner: dms-verify, group: supergroup, permission: "700"}
-
-hdfs_keeper_sources:
-  [clients, collection, collection_check, collection_jobs, collection_keeper, collection_rules, connection, process, webhdfs]

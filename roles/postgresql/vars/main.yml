@@ -2,7 +2,7 @@
 postgresql_versions: {debian 12: 15, debian 13: 17, ubuntu 22.04: 14, ubuntu 24.04: 16}
 postgresql_bin: /usr/lib/postgresql/{{ postgresql_versions[dms_found.system] }}/bin
 postgresql_data: "{{ dms.data_root }}/postgresql/data"
-postgresql_on_loopback: "{{ dms_run.members[inventory_hostname].parts | intersect(['keycloak', 'ranger']) | length > 0 }}"
+postgresql_on_loopback: "{{ dms_run.members[inventory_hostname].parts | intersect(['keycloak', 'ranger', 'hue']) | length > 0 }}"
 
 postgresql_base_settings:
   shared_buffers: "{{ 'postgresql' | dms.platform.memory_mb(dms_host.parts, dms_host.memory or dms_found.memory) }}MB"
