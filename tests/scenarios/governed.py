@@ -27,6 +27,17 @@ collections:
 """
 
 
+def policy_for(name, path, kind, user):
+    """One that an admin adds in Ranger."""
+    item = {"users": [user], "accesses": [{"type": access} for access in ("read", "execute")]}
+    return {
+        "service": "hdfs",
+        "name": name,
+        "resources": {"path": {"values": [path], "isRecursive": True}},
+        kind: [item],
+    }
+
+
 class Files:
     """HDFS as one person has it, through the gateway."""
 

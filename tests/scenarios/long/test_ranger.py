@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from tests.scenarios.deployment import eventually
 from tests.scenarios.file_server import serving
-from tests.scenarios.governed import GOVERNED, AccessRules, Team
+from tests.scenarios.governed import GOVERNED, AccessRules, Team, policy_for
 from tests.scenarios.people import chromium
 
 TARBALLS = os.environ.get("DMSCTL_TEST_RANGER")
@@ -81,11 +81,7 @@ def marta(team):
 
 
 def add_policy(team, marta, name, path, kind, user):
-    item = {"users": [user], "accesses": [{"type": access} for access in ("read", "execute")]}
-    resources = {"path": {"values": [path], "isRecursive": True}}
-    reply = marta.post(
-        team.ranger + POLICIES, json={"service": "hdfs", "name": name, "resources": resources, kind: [item]}
-    )
+    reply = marta.post(team.ranger + POLICIES, json=policy_for(name, path, kind, user))
     assert reply.ok, reply.text
     return f"{team.ranger}{POLICIES}/{reply.json()['id']}"
 
