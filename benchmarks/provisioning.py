@@ -24,7 +24,7 @@ from dmsctl.process import run
 
 REFERENCE = Path(__file__).parent.parent / "inventories/reference/platform.yml"
 ANSIBLE, OPENTOFU, PROVIDER = "14.5.0", "1.11.5", "1.31.0"
-NO_CHANGE_RUNS = 3
+NO_CHANGE_SECONDS = 25
 
 Command = Sequence[str | Path]
 
@@ -41,7 +41,10 @@ def _measure(apply: Command, destroy: Command) -> Figures:
         with client.recorded_calls() as calls:
             create = seconds_of(*apply)
         wait_for_quiet()  # the guests are still booting
-        return Figures(create, len(calls), statistics.median(seconds_of(*apply) for _ in range(NO_CHANGE_RUNS)))
+        again: list[float] = []
+        while len(again) < 3 or sum(again) < NO_CHANGE_SECONDS:  # more rounds of a short run, which varies more
+            again.append(seconds_of(*apply))
+        return Figures(create, len(calls), statistics.median(again))
     finally:
         run(*destroy)
 

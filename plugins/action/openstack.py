@@ -1,5 +1,6 @@
 """Makes, prunes or removes the environment's networks, volumes and servers."""
 
+import gc
 from typing import Any
 
 from ansible_collections.dms.platform.plugins.plugin_utils.action import ControllerAction, Result
@@ -7,7 +8,11 @@ from ansible_collections.dms.platform.plugins.plugin_utils.action import Control
 
 class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any]) -> Result:
-        from dmsctl.cloud import lifecycle  # Ansible loads this file for a lab too, and the SDK takes a second
+        gc.disable()  # a collection would copy the memory that this worker shares with Ansible, and find nothing
+        from dmsctl.cloud import lifecycle  # Ansible loads this file for a lab too, and the SDK is slow to import
+
+        gc.freeze()
+        gc.enable()
 
         run, state = (self.environment, self._task.check_mode, self.holder), arguments["state"]
         if state == "pruned":

@@ -1,5 +1,6 @@
 """platform.yml as an inventory source."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ class InventoryModule(BaseInventoryPlugin):
             self._fill(inventory, model)
         except Failure as failure:
             raise AnsibleParserError(str(failure)) from None
+        gc.freeze()  # each task's worker would otherwise go through, and so copy, all that is loaded by now
 
     def _fill(self, inventory: Any, model: Inventory) -> None:
         for name, host in model.topology.hosts.items():

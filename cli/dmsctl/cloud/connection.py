@@ -22,7 +22,7 @@ API_ERRORS = (openstack.exceptions.SDKException, keystoneauth1.exceptions.Client
 
 # Nova shows a server's flavor by name from 2.47 on; Cinder grows an attached volume from 3.42 on.
 _OLDEST = {"compute": (2, 47), "block_storage": (3, 42)}
-_PARALLEL = 8
+_PARALLEL = 9  # one for each kind that a survey lists
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -46,7 +46,7 @@ def converge(
             return [Wave(first, meanwhile=networking.waves()), *servers.waves(bool(first), networking.public_wave())]
 
         _refuse_lost_keys(stock, values, store)
-        steps = steps_of(decide())
+        steps = steps_of(waves := decide())
         needed = quota.needed_by(steps)
         needed.update({name: amount for name, amount in lock.NEEDS.items() if name in needed})
         usage = quota.compare(needed, quota.free_in(cloud)) if needed else []
@@ -57,7 +57,10 @@ def converge(
             if not addresses_only:
                 with store.edit(tell) as values:
                     ssh.fill(values, hosts)
-            steps = _perform(decide, guard if steps else nullcontext())
+            if steps:
+                steps = _perform(decide, guard)
+            else:  # an earlier run may have left something to wait for
+                perform_all(waves)
 
         found = _addresses(stock, environment)
     addresses.remember(environment, found)
