@@ -16,10 +16,10 @@ INVENTORIES = Path(__file__).parent.parent / "inventories"
 
 
 def on_a_lab(
-    name: str, measures: Iterable[Callable[[Path], Iterable[Comparison]]], scratch: Path
+    file: Path, measures: Iterable[Callable[[Path], Iterable[Comparison]]], scratch: Path
 ) -> Iterator[Comparison]:
     (folder := scratch / "bench").mkdir()
-    shutil.copy(INVENTORIES / name / "platform.yml", folder)
+    shutil.copy(file, folder / "platform.yml")
     try:
         run("dmsctl", "apply", "-e", folder)
         for measure in measures:
@@ -29,9 +29,9 @@ def on_a_lab(
 
 
 SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
-    "small": partial(on_a_lab, "small", [converging.compare, transfers.compare]),
-    "scale": partial(on_a_lab, "lab", [scale.compare]),
-    "catalogue": partial(on_a_lab, "lab", [catalogue.compare]),
+    "small": partial(on_a_lab, INVENTORIES / "small/platform.yml", [converging.compare, transfers.compare]),
+    "scale": partial(on_a_lab, INVENTORIES / "lab/platform.yml", [scale.compare]),
+    "catalogue": partial(on_a_lab, Path(__file__).with_name("catalogue.yml"), [catalogue.compare]),
     "cloud": provisioning.compare,
 }
 

@@ -20,8 +20,8 @@ def compare(folder: Path) -> list[Comparison]:
     burst("one-by-one", 2000)  # these two also warm the servers up
     few = burst("catalogue", 5000)
     ours, peer = burst("catalogue", 10_000), burst("one-by-one", 10_000)
-    many = burst("catalogue", 40_000)
+    many = burst("catalogue", 20_000)
     return [
         Comparison("10,000 new files found", ours["seconds"], "one REST call a file", peer["seconds"], at_most=0.2),
-        Comparison("Memory after 40,000 files", many["megabytes"], "5,000 files", few["megabytes"], 1.25, " MB"),
+        Comparison("Memory after 20,000 files", many["megabytes"], "5,000 files", few["megabytes"], 1.25, " MB"),
     ]

@@ -11,6 +11,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.exposure import allow_from, openings
 from dmsctl.model.topology import Host
+from dmsctl.services import SITES
 
 _MEMBERS = "members"
 """As a rule's source: the environment's own hosts. Their firewalls narrow that down to the table's ports."""
@@ -125,11 +126,16 @@ class Networking:
     def _wanted_rules(self) -> dict[str, set[Rule]]:
         admins, allowed = self.settings.ssh_from, allow_from(self.environment.platform)
         rules = {MAIN: {Rule(_MEMBERS), *(Rule(network, "tcp", 22) for network in admins)}}
-        # Nothing from outside reaches a private host on a network of ours, and the usual quota is ten groups.
+        # Nothing from outside reaches a private host on a network of ours, and sites that are open alike share a
+        # group: the usual quota is ten.
         for host in (host for host in self.hosts.values() if host.entry.public or self.settings.network):
+            of_sites = []
             for part in host.parts:
-                if found := openings([part], host.entry.public, admins, allowed):
-                    rules[self._group_key(host, part)] = {Rule(o["source"], o["protocol"], o["port"]) for o in found}
+                opened = openings([part], host.entry.public, admins, allowed)
+                found = {Rule(opening["source"], opening["protocol"], opening["port"]) for opening in opened}
+                if found and not (part in SITES and found in of_sites):
+                    rules[self._group_key(host, part)] = found
+                of_sites += [found] if part in SITES else []
         return rules
 
     def _group_key(self, host: Host, part: str) -> str:
