@@ -242,6 +242,7 @@ def browsing(team, name):
         page.fill("#username", name)
         page.fill("#password", team.sites.person(name).password)
         page.click("#kc-login")
+        page.locator("td").get_by_role("link", name=".", exact=True).wait_for()  # until then, every button shows
         yield page
         assert troubles == []
 
