@@ -119,3 +119,4 @@ def test_download_that_cannot_be_had_stops_apply_before_any_host(run, write, apa
     environment = write(WITH_RANGER)
     assert "name a file of your own in ranger.archive" in run("dmsctl", "apply", expect=1)
     assert environment.id is None
+    run("dmsctl", "destroy", "--yes")  # the lab was started, with no host
