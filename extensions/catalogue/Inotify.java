@@ -2,12 +2,13 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.inotify.Event;
 import org.apache.hadoop.hdfs.inotify.EventBatch;
-import org.apache.hadoop.hdfs.inotify.MissingEventsException;
+import org.apache.hadoop.hdfs.inotify.EventBatchList;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.hdfs.protocol.HdfsConstants.SafeModeAction;
 import org.apache.hadoop.security.UserGroupInformation;
 import com.google.gson.Gson;
 
@@ -17,36 +18,50 @@ import com.google.gson.Gson;
  */
 class Inotify {
     static final int PATHS_AT_ONCE = 8000;
+    static final int SEGMENT_LENGTH = 20_000;
 
     public static void main(String[] arguments) throws Exception {
         var configuration = new HdfsConfiguration();
         UserGroupInformation.setConfiguration(configuration);
         UserGroupInformation.loginUserFromKeytab(arguments[0], arguments[1]);
-        DFSClient client = ((DistributedFileSystem) FileSystem.get(configuration)).getClient();
+        ClientProtocol namenode = ((DistributedFileSystem) FileSystem.get(configuration)).getClient().getNamenode();
         long position = Long.parseLong(arguments[2]);
         while (true) {
-            if (position >= 0 && position <= client.getNamenode().getCurrentEditLogTxid()) {
-                try {
-                    follow(client, position);
-                } catch (MissingEventsException purged) {
-                    System.err.println(purged);
-                }
-            }
-            position = client.getNamenode().getCurrentEditLogTxid();
+            follow(namenode, position);
+            position = namenode.getCurrentEditLogTxid();
             tell(position, Set.of(), true);
         }
     }
 
-    static void follow(DFSClient client, long position) throws Exception {
-        var stream = client.getInotifyEventStream(position);
-        while (true) {
+    /** Returns when the edit log does not go on from the position. */
+    static void follow(ClientProtocol namenode, long position) throws Exception {
+        long rolledAt = position;
+        while (position >= 0) {
+            long newest = namenode.getCurrentEditLogTxid();
+            if (newest < position) {
+                return;
+            }
             var paths = new LinkedHashSet<String>();
-            EventBatch batch;
-            while (paths.size() < PATHS_AT_ONCE && (batch = stream.poll()) != null) {
-                position = batch.getTxid();
-                for (Event event : batch.getEvents()) {
-                    addPaths(event, paths);
+            // For each read, the NameNode goes through the whole open segment of its log. So read only when there is
+            // something new, and keep that segment short.
+            if (newest - rolledAt > SEGMENT_LENGTH && !namenode.setSafeMode(SafeModeAction.SAFEMODE_GET, false)) {
+                rolledAt = namenode.rollEdits();
+            }
+            while (position < newest && paths.size() < PATHS_AT_ONCE) {
+                EventBatchList edits = namenode.getEditsFromTxid(position + 1);
+                if (edits.getLastTxid() < 0) {
+                    break; // they are not on disk yet
                 }
+                if (edits.getFirstTxid() != position + 1) {
+                    System.err.println("The NameNode no longer has the edits after " + position + ".");
+                    return;
+                }
+                for (EventBatch batch : edits.getBatches()) {
+                    for (Event event : batch.getEvents()) {
+                        addPaths(event, paths);
+                    }
+                }
+                position = edits.getLastTxid();
             }
             tell(position, paths, false);
             if (paths.size() < PATHS_AT_ONCE) {

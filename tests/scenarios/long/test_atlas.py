@@ -270,7 +270,7 @@ def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
     team.ckan("package_create", name="fog-days", owner_org="wildfires")
     team.lab.ssh("data", "systemctl start hdfs-catalogue ckan-catalogue")
     team.ana.finds("fog", "fog", "fog-days", timeout=60)
-    assert "MissingEvents" not in team.lab.dmsctl("logs", "hdfs-catalogue").stdout
+    assert "no longer has the edits" not in team.lab.dmsctl("logs", "hdfs-catalogue").stdout
 
     team.lab.ssh("data", "systemctl stop hdfs-catalogue")
     team.files("PUT", "/data/weather/fog", "RENAME", destination="/data/weather/mist")
@@ -279,7 +279,7 @@ def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
     team.files.write("/user/ana/later")
     team.lab.ssh("data", "systemctl start hdfs-catalogue")
     team.ana.finds("fog OR mist", "mist", "fog-days", timeout=60)
-    assert "MissingEvents" in team.lab.dmsctl("logs", "hdfs-catalogue").stdout
+    assert "no longer has the edits" in team.lab.dmsctl("logs", "hdfs-catalogue").stdout
     eventually(lambda: team.events("/all", '/fog"') == ["file.created", "file.deleted"], 10)
     assert team.events("/all", "/hail") == ["file.created"]
 
