@@ -15,7 +15,10 @@ from typing import Any
 FOLLOWER = "hdfs-catalogue"
 
 
-def connect(program: str, settings: str) -> Any:
+def connect() -> Any:
+    """On Atlas's host, to its own port. On the NameNode's, by the follower's route: HTTPS, nginx and the gate."""
+    direct = Path("/etc/atlas").exists()
+    program, settings = ("atlas", "/etc/atlas/gate.json") if direct else (FOLLOWER, f"/etc/dms/{FOLLOWER}.json")
     sys.path.append(f"/usr/local/lib/dms/{program}")
     return import_module("dms.plugins.module_utils.atlas").Atlas(**json.loads(Path(settings).read_bytes())["atlas"])
 
@@ -35,9 +38,8 @@ def shell(line: str) -> str:
     return subprocess.check_output(line, shell=True, text=True)
 
 
-def catalogue(burst: str, names: list[str]) -> dict[str, float]:
+def catalogue(atlas: Any, burst: str, names: list[str]) -> dict[str, float]:
     """The follower is held still while the files are written, so that HDFS's own pace does not count."""
-    atlas = connect(FOLLOWER, f"/etc/dms/{FOLLOWER}.json")
     shell(f"systemctl kill --signal STOP {FOLLOWER}; kinit -k -t /etc/hadoop/hdfs.keytab hdfs/$(hostname -f)")
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
@@ -49,20 +51,20 @@ def catalogue(burst: str, names: list[str]) -> dict[str, float]:
     return {"seconds": seconds, "megabytes": sum(map(int, peaks)) / 1024}
 
 
-def one_by_one(burst: str, names: list[str]) -> dict[str, float]:
-    """On Atlas's own port, with one connection and one login, and with no HDFS to ask."""
-    atlas = connect("atlas", "/etc/atlas/gate.json")
+def one_by_one(atlas: Any, burst: str, names: list[str]) -> dict[str, float]:
+    """With one connection and one login, and with no HDFS to ask."""
 
     def send() -> None:
         for path in (*(f"/data/weather/{burst}/{name}" for name in names), f"/data/weather/last{burst}"):
             name, now = Path(path).name, int(time.time() * 1000)
-            facts = {"name": name, "qualifiedName": path, "path": path, "size": 0, "modified": now, "catalogued": now}
+            facts = {"name": name, "qualifiedName": path, "size": 0, "modified": now, "catalogued": now}
             facts |= {"owner": "hdfs", "collection": "weather", "audience": "admins"}
-            atlas("POST", "entity", {"entity": {"typeName": "hdfs_file", "attributes": facts}})
+            atlas.save([{"typeName": "hdfs_file", "attributes": facts}])
 
     return {"seconds": seconds_until_found(atlas, burst, len(names), send)}
 
 
 if __name__ == "__main__":
     contestant = {"catalogue": catalogue, "one-by-one": one_by_one}[sys.argv[1]]
-    print(json.dumps(contestant(uuid.uuid4().hex, [f"reading-{number}.csv" for number in range(int(sys.argv[2]))])))
+    names = [f"reading-{number}.csv" for number in range(int(sys.argv[2]))]
+    print(json.dumps(contestant(connect(), uuid.uuid4().hex, names)))

@@ -153,7 +153,7 @@ def _overlap(one: str, other: str) -> bool:
 def _described(path: str, rules: Attributes, name: str) -> Attributes:
     is_closed = any(fnmatchcase(path, pattern.replace("[", "[[]")) for pattern in rules["closed"])
     audience = audiences.ADMINS if is_closed else audiences.of_collection(rules["key"])
-    return {"name": name, "path": path, "collection": rules["collection"], "audience": audience}
+    return {"name": name, "collection": rules["collection"], "audience": audience}
 
 
 def _may_match_in(folder: str, pattern: str) -> bool:

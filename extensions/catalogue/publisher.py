@@ -14,7 +14,7 @@ POSITION = "atlas"
 
 _TYPES = {"collection": "hdfs_collection", "file": "hdfs_file", "dataset": "ckan_dataset"}
 _BOOKMARK = "__dms_bookmark"
-_EVENTS_AT_ONCE = 250
+_EVENTS_AT_ONCE = 500
 _PAUSE, _IDLE_LOOK = 0.2, 10  # seconds
 
 

@@ -2,6 +2,8 @@
 - name: Run the NameNode
   vars:
     hdfs_daemon: namenode
+    # For each answer to the catalogue, the NameNode reads its log's segment from the start.
+    hdfs_own_arguments: "{{ ['-Ddfs.namenode.inotify.max.events.per.rpc=12000'] if dms.atlas is defined else [] }}"
     hdfs_class: namenode.NameNode
     hdfs_own_options: "{{ ['-Ddms.group.mapping=LdapGroupsMapping'] if dms.keycloak is defined else [] }}"
     hdfs_plugin: "{{ hdfs_ranger_plugin if hdfs_under_ranger else hdfs_no_plugin }}"

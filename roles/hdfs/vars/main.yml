@@ -162,7 +162,7 @@ hdfs_unit:
       + hdfs_daemon | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
       + hdfs_java_properties + ['-Dhadoop.root.logger=INFO'] + hdfs_own_options | default([]) + hdfs_java_options
       + hdfs_plugin_in_use.options + ['-classpath', hdfs_classpath ~ hdfs_plugin_in_use.classpath]
-      + ['org.apache.hadoop.hdfs.server.' ~ hdfs_class] + hdfs_plugin_in_use.arguments }}
+      + ['org.apache.hadoop.hdfs.server.' ~ hdfs_class] + hdfs_plugin_in_use.arguments + hdfs_own_arguments | default([]) }}
     ReadWritePaths: "{{ [dms.data_root ~ '/' ~ hdfs_daemon] + hdfs_plugin_in_use.writes }}"
     SuccessExitStatus: 143 # how a JVM reports SIGTERM
 

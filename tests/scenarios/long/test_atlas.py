@@ -126,7 +126,7 @@ def test_webhooks_get_each_event_signed_in_order_and_again_after_a_failure(team)
     eventually(lambda: team.events("/some", "") == ["file.deleted"], 40)
 
     calls, receiver = team.calls("/all?key=1", "ember"), Webhook(team.lab.secret("webhooks/all/secret"))
-    assert {receiver.verify(call["body"], call["headers"])["data"]["path"] for call in calls} == {f"{ODD_PATH}/ember"}
+    assert {receiver.verify(call["body"], call["headers"])["data"]["key"] for call in calls} == {f"{ODD_PATH}/ember"}
     assert len({call["headers"]["webhook-id"] for call in calls}) == 2
 
 

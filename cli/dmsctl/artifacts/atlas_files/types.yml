@@ -74,7 +74,6 @@ entities:
 
   # The platform's own. A file only names its collection: with an edge, the collection's page would load every file.
   hdfs_collection(DataSet): &in_hdfs
-    path: string
     collection: string exact
     catalogued: date
   hdfs_file(DataSet): {<<: *in_hdfs, size: long, modified: date}
