@@ -6,6 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: up down test test-long test-release lint unit bench locks lab-packages
 
 up: .venv lab-packages ## Boot, deploy and verify the lab
+	$(if $(filter lab-full,$(ENV)),@scripts/install-system-packages skopeo umoci)
 	@dmsctl apply -e $(ENV) --verify
 
 down: .venv ## Remove the lab and its data

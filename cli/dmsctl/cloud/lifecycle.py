@@ -175,7 +175,7 @@ def _addresses(stock: Stock, environment: Environment) -> addresses.Addresses:
             "address": port and port.fixed_ips[0]["ip_address"],
             "public_address": public.floating_ip_address if public else None,
             "volume": volume and volume.id,
-            "memory": server and server.flavor.ram << 20,
+            "memory": server and server.get("flavor")["ram"] << 20,
         }
     return found
 

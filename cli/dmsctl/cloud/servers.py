@@ -101,7 +101,8 @@ class Servers:
         yield Step(host.name, "server", "create", partial(self._launch, host, self._image.id, options), needs)
 
     def _refuse_differences(self, host: Host, server: Any) -> None:
-        (setting, flavor), has = self.topology.server_option(host, "flavor"), server.flavor.original_name
+        # With get(), since for server.flavor the SDK builds a new object each time, in milliseconds.
+        (setting, flavor), has = self.topology.server_option(host, "flavor"), server.get("flavor")["original_name"]
         if flavor != has and choose(setting, flavor, self._flavors).name != has:
             raise BadInput(f"{host.name} has flavor {has}.\n  Resize it in OpenStack, or set {setting} back.")
         if (zone := self.topology.zone(host)) and server.availability_zone not in (None, "", zone):
@@ -143,7 +144,8 @@ class Servers:
         def attach() -> None:
             self.cloud.compute.create_volume_attachment(server, self.stock.ours["volume"][host.name].id)
 
-        if server and host.entry.volume and not (volume and volume.id in [a.id for a in server.attached_volumes]):
+        attached = [attachment["id"] for attachment in server.get("attached_volumes")] if server else []
+        if server and host.entry.volume and not (volume and volume.id in attached):
             yield Step(host.name, "volume", "attach", attach)
 
     def _settle(self, fresh: bool) -> None:
