@@ -2,8 +2,6 @@
 
 from tests.scenarios.deployment import eventually
 
-PROMISED_SECONDS = 10
-
 
 class Catalogue:
     def __init__(self, sites, name):
@@ -23,9 +21,9 @@ class Catalogue:
         found = self.ok("POST", "v2/search/basic", {"query": query, "limit": 1000, **more}).get("entities", [])
         return {entity["attributes"]["name"]: entity for entity in found}
 
-    def finds(self, query, *names, timeout=PROMISED_SECONDS):
+    def finds(self, query, *names):
         """Wait until a search gives just these."""
-        eventually(lambda: self.search(query).keys() == {*names}, timeout)
+        eventually(lambda: self.search(query).keys() == {*names})
         return self.search(query)
 
     def entity(self, name):

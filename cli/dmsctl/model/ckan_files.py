@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+
 from dmsctl.model.problems import Refused
 
 _KINDS = ("dataset", "group", "organization")

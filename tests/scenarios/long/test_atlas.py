@@ -65,7 +65,7 @@ def team(environment):
         start = "echo 200 > status; touch calls; cat > receiver.py; systemd-run python3 /root/receiver.py"
         lab.ssh("data", f"cd /root; {start}", stdin=Path(__file__).with_name("webhook_receiver.py").read_text())
         team = Team(lab)
-        team.ana.finds("weather", "weather", timeout=60)
+        team.ana.finds("weather", "weather")
         yield team
 
 
@@ -77,7 +77,7 @@ def test_file_is_followed_from_its_writing_to_the_trash(team):
     assert {"size": 5, "owner": "ana", "collection": "weather"}.items() <= first["attributes"].items()
 
     files("POST", "/data/weather/gusts/wind_2027.csv", "APPEND", "678")
-    eventually(lambda: ana.entity("wind_2027.csv")["attributes"]["size"] == 8, 10)
+    eventually(lambda: ana.entity("wind_2027.csv")["attributes"]["size"] == 8)
     assert ana.entity("wind_2027.csv")["guid"] == first["guid"]
 
     files.write("/user/ana/storms/deep/rain.csv")
@@ -113,17 +113,17 @@ def test_dataset_is_followed_from_its_making_to_its_purge(team):
 
 def test_webhooks_get_each_event_signed_in_order_and_again_after_a_failure(team):
     assert team.events("/all", "breezes") == ["file.created", "file.deleted"]
-    eventually(lambda: team.events("/all", "burns")[-1:] == ["dataset.deleted"], 10)
+    eventually(lambda: team.events("/all", "burns")[-1:] == ["dataset.deleted"])
     assert team.events("/all", "burns")[:2] == ["dataset.created", "dataset.changed"]
 
     team.lab.ssh("data", "echo 503 > /root/status")
     team.files.write(f"{ODD_PATH}/ember")
     team.ana.finds("ember", "ember")  # Atlas does not wait for a webhook
     team.files("DELETE", f"{ODD_PATH}/ember", "DELETE")
-    eventually(lambda: len(team.calls("/all", "ember")) > 1, 20)
+    eventually(lambda: len(team.calls("/all", "ember")) > 1)
     team.lab.ssh("data", "echo 200 > /root/status")
-    eventually(lambda: team.events("/all", "ember") == ["file.created", "file.deleted"], 40)
-    eventually(lambda: team.events("/some", "") == ["file.deleted"], 40)
+    eventually(lambda: team.events("/all", "ember") == ["file.created", "file.deleted"])
+    eventually(lambda: team.events("/some", "") == ["file.deleted"])
 
     calls, receiver = team.calls("/all?key=1", "ember"), Webhook(team.lab.secret("webhooks/all/secret"))
     assert {receiver.verify(call["body"], call["headers"])["data"]["key"] for call in calls} == {f"{ODD_PATH}/ember"}
@@ -167,7 +167,7 @@ def test_private_name_shows_nowhere(team, secret):
         "v2/search/attribute?typeName=hdfs_file&attrName=name&attrValuePrefix=zeb",
         f"entities/{hidden}",
     ]
-    eventually(lambda: "zebra.csv" in team.marta.search(classification="checked"), 10)
+    eventually(lambda: "zebra.csv" in team.marta.search(classification="checked"))
     for person, telling in ((team.marta, paths), (team.bence, [])):
         replies = {path: person("GET", path).text for path in paths}
         assert [path for path, text in replies.items() if "zebra" in text or hidden in text] == telling
@@ -240,7 +240,7 @@ def test_ui_has_no_errors_and_shows_a_name_as_text(team, secret, name, tmp_path)
         assert not errors, "\n".join({*errors})
 
         page.evaluate("markup => document.body.innerHTML = markup", MARKUP)  # as another such bug in the UI would
-        eventually(lambda: page.wait_for_timeout(100) or "Content Security Policy" in str(errors), 10)
+        eventually(lambda: page.wait_for_timeout(100) or "Content Security Policy" in str(errors))
         assert "The name ran as a script." not in errors
 
 
@@ -269,7 +269,7 @@ def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
     team.files.write("/data/weather/fog")
     team.ckan("package_create", name="fog-days", owner_org="wildfires")
     team.lab.ssh("data", "systemctl start hdfs-catalogue ckan-catalogue")
-    team.ana.finds("fog", "fog", "fog-days", timeout=60)
+    team.ana.finds("fog", "fog", "fog-days")
     assert "no longer has the edits" not in team.lab.dmsctl("logs", "hdfs-catalogue").stdout
 
     team.lab.ssh("data", "systemctl stop hdfs-catalogue")
@@ -278,9 +278,9 @@ def test_follower_resumes_and_catches_up_when_the_edit_log_is_gone(team):
     team.lab.hdfs(f"{save}; rm /srv/dms/namenode/name/current/edits_0*", "data")
     team.files.write("/user/ana/later")
     team.lab.ssh("data", "systemctl start hdfs-catalogue")
-    team.ana.finds("fog OR mist", "mist", "fog-days", timeout=60)
+    team.ana.finds("fog OR mist", "mist", "fog-days")
     assert "no longer has the edits" in team.lab.dmsctl("logs", "hdfs-catalogue").stdout
-    eventually(lambda: team.events("/all", '/fog"') == ["file.created", "file.deleted"], 10)
+    eventually(lambda: team.events("/all", '/fog"') == ["file.created", "file.deleted"])
     assert team.events("/all", "/hail") == ["file.created"]
 
 
@@ -291,14 +291,14 @@ def test_status_fails_while_the_index_is_down_and_nothing_is_lost(team):
     assert {("admin", "atlas"), ("admin", "atlas-solr")} <= team.lab.unhealthy().keys()
     team.lab.ssh("admin", "systemctl start atlas-solr")
     eventually(lambda: team.ana("GET", "v2/search/basic", query="sleet").ok)
-    team.ana.finds("sleet", "sleet", timeout=120)
+    team.ana.finds("sleet", "sleet")
 
 
 def test_follower_that_lost_its_store_removes_what_has_gone_and_keeps_annotations(team, secret):
     team.lab.ssh("data", "systemctl stop hdfs-catalogue && rm /srv/dms/hdfs-catalogue/*")
     team.files("DELETE", "/data/weather/sleet", "DELETE")
     team.lab.ssh("data", "systemctl start hdfs-catalogue")
-    team.marta.finds("sleet", timeout=60)
+    team.marta.finds("sleet")
     assert [tag["typeName"] for tag in team.marta.entity("zebra.csv")["classifications"]] == ["checked"]
     assert team.events("/all", "/hail") == ["file.created"]
 
@@ -312,12 +312,12 @@ def test_new_rules_hold_in_open_logins_and_restart_nothing(team):
     assert not {"restart", "reload", "start"} & {action for _, action, _ in team.lab.changes("apply")}
     assert team.bence.search("zebra OR hail").keys() == {"zebra.csv"}
     assert team.ana("GET", "v2/search/basic", query="zebra").status_code == 403
-    eventually(lambda: team.marta.search(typeName="hdfs_collection").keys() == {"closed"}, 10)
+    eventually(lambda: team.marta.search(typeName="hdfs_collection").keys() == {"closed"})
     assert team.marta.search("hail").keys() == {"hail"}
 
 
 def test_atlas_that_lost_its_data_is_filled_again(team):
     team.lab.ssh("admin", "systemctl stop atlas atlas-solr && rm -r /srv/dms/atlas{,-solr}/*")
     team.lab.dmsctl("apply", "--limit", "admin", "--tags", "solr,atlas")
-    team.marta.finds("zebra OR fog", "zebra.csv", "fog-days", timeout=60)
+    team.marta.finds("zebra OR fog", "zebra.csv", "fog-days")
     assert team.lab.unhealthy() == {}

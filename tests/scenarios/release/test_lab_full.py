@@ -35,5 +35,5 @@ def test_it_passes_its_checks_and_the_catalogue_hides_what_ranger_denies(environ
         denial = policy_for("no raw data", "/data/weather/raw", "denyPolicyItems", "bence")
         login = ("admin", lab.secret("ranger/admin-password"))
         assert sites.session().post(f"{ranger}/service/public/v2/api/policy", json=denial, auth=login).ok
-        bence.finds("wind", "wind-2", timeout=30)
+        bence.finds("wind", "wind-2")
         assert Files(sites, "bence").read("/data/weather/raw/wind-1") is None
