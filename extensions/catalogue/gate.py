@@ -8,6 +8,7 @@ import shutil
 import socketserver
 import sys
 import threading
+import time
 from functools import lru_cache
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPResponse
@@ -18,6 +19,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from ...plugins.module_utils.atlas import Atlas
 from ...plugins.module_utils.collection import parse
+from ...plugins.module_utils.process import Refusal
 from . import audiences, visibility
 from .visibility import Hidden, Malformed, Reader
 
@@ -27,6 +29,7 @@ _PAGES = re.compile(
 )
 _FOR_FOLLOWERS = re.compile(r"[A-Z]+ /api/atlas/v2/(entity/(bulk|uniqueAttribute/type/\w+)|search/basic)")
 _NOT_PASSED_ON = {"connection", "transfer-encoding", "content-length", "accept-encoding"}
+_PAUSES = (0.2, 1)  # seconds
 _USUAL_BODY = 1 << 17
 _ADMINS_ONLY = "Only admins can do this. Others can use the basic search, and read what they find."
 
@@ -58,7 +61,10 @@ class SharedAtlas(Atlas):
 
     def __call__(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         with self._turn:
-            return super().__call__(method, path, body, **query)
+            try:
+                return super().__call__(method, path, body, **query)
+            except Refusal:  # as with a deadlock; it only reads
+                return super().__call__(method, path, body, **query)
 
 
 class Gate(socketserver.ThreadingUnixStreamServer):
@@ -139,6 +145,16 @@ class Handler(BaseHTTPRequestHandler):
         return self._answer({"searchResults": results, "aggregationMetrics": {}} if quick else results)
 
     def _ask(self, method: str, target: str, body: bytes | None = None) -> HTTPResponse:
+        # A read that meets a write in Atlas's database can lose a deadlock.
+        only_reads = method == "GET" or target.partition("?")[0] == f"{_API}v2/search/basic"
+        for pause in _PAUSES if only_reads else ():
+            if (reply := self._ask_once(method, target, body)).status != HTTPStatus.INTERNAL_SERVER_ERROR:
+                return reply
+            reply.close()
+            time.sleep(pause)
+        return self._ask_once(method, target, body)
+
+    def _ask_once(self, method: str, target: str, body: bytes | None) -> HTTPResponse:
         connection = HTTPConnection(self.server.address, timeout=600)
         connection.request(method, target, body, {**self._headers, "connection": "close"})
         return connection.getresponse()
