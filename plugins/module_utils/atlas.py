@@ -6,7 +6,7 @@ import base64
 import json
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -26,6 +26,12 @@ class Rejected(Refusal):
 
 class Absent(Refusal):
     """There is no such entity."""
+
+
+def _in_batches(guids: Iterable[str]) -> Iterator[list[str]]:
+    remaining = iter(guids)
+    while some := list(islice(remaining, _GUIDS_AT_ONCE)):
+        yield some
 
 
 class Atlas:
@@ -52,13 +58,11 @@ class Atlas:
         return [assigned[entity["guid"]] for entity in numbered]
 
     def delete(self, guids: Iterable[str]) -> None:
-        remaining = iter(guids)
-        while some := list(islice(remaining, _GUIDS_AT_ONCE)):
+        for some in _in_batches(guids):
             self("DELETE", "entity/bulk", guid=some)
 
     def entities(self, guids: Iterable[str]) -> Iterable[Entity]:
-        remaining = iter(guids)
-        while some := list(islice(remaining, _GUIDS_AT_ONCE)):
+        for some in _in_batches(guids):
             yield from self("GET", "entity/bulk", guid=some, ignoreRelationships="true")["entities"]
 
     def attributes_of(self, kind: str, name: str) -> dict[str, Any] | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import http.client
 import json
 import time
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
+from .connection import Connection
 from .process import Refusal
 
 _TOKEN_USE = 30  # seconds; it lasts 60
@@ -15,7 +15,7 @@ _TOKEN_USE = 30  # seconds; it lasts 60
 
 class Admin:
     def __init__(self, url: str, secret: str) -> None:
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
+        self._connection = Connection(url)
         self._secret, self._token, self._token_time = secret, "", 0.0
 
     def __call__(self, method: str, path: str, body: Any = None) -> Any:
@@ -31,9 +31,7 @@ class Admin:
         self._token, self._token_time = reply["access_token"], time.time()
 
     def _send(self, method: str, path: str, body: str | None, headers: dict[str, str]) -> Any:
-        self._connection.request(method, path, body, headers)
-        reply = self._connection.getresponse()
-        text = reply.read().decode()
+        reply, text = self._connection(method, path, body, headers)
         if reply.status >= 300:
             raise Refusal(f"Keycloak refused {method} {path}: {reply.status} {text[:300]}")
         return json.loads(text) if text else None
