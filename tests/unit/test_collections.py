@@ -116,7 +116,7 @@ def test_apaches_digest_is_checked_and_then_the_environments_own(write, apache, 
 
 
 def test_download_that_cannot_be_had_stops_apply_before_any_host(run, write, apache):
-    environment = write(WITH_RANGER)
+    hosts = "{one: {services: [kerberos, keycloak, namenode, datanode, ranger], address: 127.0.0.1}}"
+    environment = write(f"provider: static\ndomain: a.test\nstatic: {{ssh_from: 127.0.0.1}}\nhosts: {hosts}\n")
     assert "name a file of your own in ranger.archive" in run("dmsctl", "apply", expect=1)
     assert environment.id is None
-    run("dmsctl", "destroy", "--yes")  # the lab was started, with no host
