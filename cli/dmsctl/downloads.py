@@ -5,6 +5,8 @@ from dmsctl.services import TABLE
 
 SETTINGS = {
     **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger", "atlas", "hue")},
+    **{name: (name, "archive") for name in ("nifi", "vault")},
+    "transfers": ("nifi", "archive"),
     "hadoop": ("hdfs", "archive"),
     "inotify": ("hdfs", "archive"),
     "httpfs": ("gateway", "archive"),

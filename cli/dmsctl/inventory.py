@@ -122,8 +122,9 @@ class Inventory:
             platform["keycloak"] = self.web.keycloak()
         if "ranger" in topology.services:
             platform["ranger"] = self.web.ranger()
-        if "atlas" in topology.services:
-            platform["atlas"] = self.web.addresses("atlas")
+        for service in ("atlas", "nifi", "vault"):
+            for host in topology.running(service):
+                platform[service] = {**self.web.addresses(service), "fqdn": host.fqdn}
         for hue in topology.running("hue"):
             platform["hue"] = {"fqdn": hue.fqdn, "url": self.url(hue, "hue")}
         if "ckan" in topology.services:

@@ -273,6 +273,37 @@ SERVICES: Mapping[str, Service] = {
         passwords=("hue/client-secret", "hue/database-password", "hue/secret-key"),
         data="Hue's open logins and preferences",
     ),
+    "vault": Service(
+        role="vault",
+        stage="clusters",  # it asks Keycloak for its keys
+        single=True,
+        needs=("keycloak",),
+        in_front=("nginx",),
+        public_ports=_WEB,
+        section="vault",
+        url="{site}",
+        units={"vault": {"kind": "http", "url": "http://127.0.0.1:8200/v1/sys/health"}},
+        releases=("vault",),
+        passwords=("vault/transfers-password",),
+        data="the keys and passwords that people stored for their transfers",
+    ),
+    "nifi": Service(
+        role="nifi",
+        stage="clusters",  # it does not start without Keycloak
+        single=True,
+        needs=("keycloak", "vault"),
+        behind=("transfers",),
+        in_front=("nginx",),
+        public_ports=_WEB,
+        section="nifi",
+        url="{site}",
+        units={"nifi": {"kind": "running"}},
+        releases=("nifi",),
+        principals=("nifi",),
+        passwords=("nifi/client-secret", "nifi/sensitive-key"),
+        memory_share=0.4,
+        data="the flows that admins drew, NiFi's queues and its provenance",
+    ),
 }
 """What an operator can list under a host's `services`."""
 
@@ -324,6 +355,13 @@ PARTS: Mapping[str, Service] = {
     "atlas-solr": _solr("atlas-solr", "8985/solr/vertex_index", 0.15, "Atlas's search index"),
     "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",)),
     "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",)),
+    "transfers": Service(
+        role="transfers",
+        units={"transfers": {"kind": "unix", "path": "/run/transfers/http.sock"}},
+        releases=("transfers",),
+        passwords=("transfers/client-secret", "transfers/ckan-secret", "transfers/nifi-secret"),
+        data="the list of transfers, and the record of which files the standing ones have taken",
+    ),
     "nginx": Service(
         role="nginx",
         units={"nginx": {"kind": "http", "url": "https://{fqdn}/_dms/alive"}},

@@ -15,6 +15,7 @@ from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven, HttpfsFromMaven
 from dmsctl.artifacts.keycloak import KeycloakRecipe
 from dmsctl.artifacts.ranger import RangerAdmin, RangerPlugin
 from dmsctl.artifacts.recipe import Recipe
+from dmsctl.artifacts.transfers import TransfersRecipe
 from dmsctl.downloads import SETTINGS
 from dmsctl.model.schema import Java, Platform
 
@@ -37,6 +38,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "atlas": AtlasRecipe(platform.atlas, folder, java(platform.atlas.java_version)),
         "httpfs": HttpfsFromMaven("httpfs", platform.gateway.version),
         "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
+        "transfers": TransfersRecipe(cache),
         "hue": HueRecipe(platform.hue, folder),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),
         "ranger-plugin": RangerPlugin(

@@ -197,6 +197,15 @@ class Hue(Website):
     ) = None
 
 
+class Nifi(Website):
+    version: Annotated[str, _series("2", "NiFi")] = "2.3.0"
+    java_version: Version = "21.0.10"
+
+
+class Vault(Website):
+    version: Annotated[str, _series("2", "Vault")] = "2.0.1"
+
+
 class Ckan(Website):
     version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
     title: Line = "Research data"
@@ -270,6 +279,8 @@ class Platform(Section):
     ranger: Ranger = Ranger()
     atlas: Atlas = Atlas()
     hue: Hue = Hue()
+    nifi: Nifi = Nifi()
+    vault: Vault = Vault()
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}
