@@ -52,7 +52,7 @@ lab-packages:
 .venv/installed: pyproject.toml requirements.lock | .tools/bin/uv
 	.tools/bin/uv venv -q --allow-existing --python '>=3.11' .venv
 	.tools/bin/uv pip sync -q --python .venv --compile-bytecode --require-hashes requirements.lock
-	.tools/bin/uv pip install -q --python .venv --no-deps --editable .
+	.tools/bin/uv pip install -q --python .venv --no-deps --editable . --editable extensions/dms-transfer
 	@touch $@
 
 .PHONY: cloud-up cloud-down cloud-packages

@@ -125,6 +125,8 @@ class Inventory:
         for service in ("atlas", "nifi", "vault"):
             for host in topology.running(service):
                 platform[service] = {**self.web.addresses(service), "fqdn": host.fqdn}
+        if "nifi" in topology.services:
+            platform["nifi"]["standing"] = {name: entry.every for name, entry in topology.platform.transfers.items()}
         for hue in topology.running("hue"):
             platform["hue"] = {"fqdn": hue.fqdn, "url": self.url(hue, "hue")}
         if "ckan" in topology.services:
@@ -149,7 +151,7 @@ class Inventory:
         sign_in = ["dms_oauth2"] if uses_our_plugin(self.topology) else []
         return {
             "title": ckan.title,
-            "url": self.web.url("ckan"),
+            **self.web.addresses("ckan"),
             "admin_email": self.topology.ckan_admin_email,
             "max_upload_mb": ckan.max_upload >> 20,
             "plugins": [*ckan.plugins, *(f"scheming_{kind}s" for kind in kinds), *sign_in],

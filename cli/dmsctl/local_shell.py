@@ -47,6 +47,10 @@ def replace_process(environment: Environment, command: list[str]) -> NoReturn:
     names = [name for member in members for name in member["names"]]
     variables = {**os.environ, **_variables(environment, folder, names)}
 
+    if "nifi" in environment.topology.services:
+        variables["DMS_TRANSFER_URL"] = inventory.web.url("nifi")
+        variables["PATH"] = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+
     network = None
     if environment.platform.provider == "lab":
         # A lab's addresses mean something else outside it, so its names exist only while it runs.

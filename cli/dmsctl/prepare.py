@@ -118,11 +118,16 @@ def _require_own_secrets(environment: Environment, values: Mapping[str, str]) ->
                 f"The secret {key} is not the private key of {certificate}.\n"
                 f"  Set it, with no passphrase: dmsctl secret set -e {environment.handle} {key} < key.pem"
             )
-    for key, value in environment.platform.ckan.settings.items():
-        if isinstance(value, SecretReference) and value.secret not in values:
+    settings = environment.platform.ckan.settings.items()
+    wanted = {
+        f"ckan.settings.{key} names": value.secret for key, value in settings if isinstance(value, SecretReference)
+    }
+    wanted |= {f"sources.{name} needs": secret for name, (_, secret) in environment.topology.source_secrets.items()}
+    for who, secret in wanted.items():
+        if secret not in values:
             raise BadInput(
-                f"ckan.settings.{key} names the secret {value.secret}, which is not set.\n"
-                f"  Set it with: dmsctl secret set -e {environment.handle} {value.secret}"
+                f"{who} the secret {secret}, which is not set.\n"
+                f"  Set it with: dmsctl secret set -e {environment.handle} {secret}"
             )
 
 

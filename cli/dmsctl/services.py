@@ -357,10 +357,19 @@ PARTS: Mapping[str, Service] = {
     "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",)),
     "transfers": Service(
         role="transfers",
-        units={"transfers": {"kind": "unix", "path": "/run/transfers/http.sock"}},
+        units={"transfers": {"kind": "catalogue", "problems": "/run/transfers/problems", "advisory": "yes"}},
         releases=("transfers",),
         passwords=("transfers/client-secret", "transfers/ckan-secret", "transfers/nifi-secret"),
         data="the list of transfers, and the record of which files the standing ones have taken",
+    ),
+    "transfers-hdfs": Service(
+        role="hdfs",
+        tasks="for_transfers",
+        units={"transfers-hdfs": {"kind": "tcp", "host": "127.0.0.1", "port": "14001"}},
+        releases=("httpfs",),
+        principals=("transfers", "HTTP"),
+        passwords=("transfers/cookie-secret",),
+        memory_share=0.15,
     ),
     "nginx": Service(
         role="nginx",

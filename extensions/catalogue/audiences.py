@@ -14,5 +14,9 @@ def of_organization(name: str) -> str:
     return _one_word(f"organization-{name}")
 
 
+def of_person(name: str) -> str:
+    return _one_word(f"person-{name}")
+
+
 def _one_word(text: str) -> str:
     return text.replace("-", ".")  # for a value with a hyphen, Atlas would not use its index

@@ -46,7 +46,12 @@ class People:
             return None
         collections = (found.key for found in self._collections if name in found.writers or name in found.mere_readers)
         organizations = map(audiences.of_organization, account["roles"])
-        return {audiences.EVERYBODY, *organizations, *map(audiences.of_collection, collections)}
+        return {
+            audiences.EVERYBODY,
+            audiences.of_person(name),
+            *organizations,
+            *map(audiences.of_collection, collections),
+        }
 
 
 @lru_cache(maxsize=1)

@@ -37,7 +37,7 @@ class Publisher:
     def _refill_if_behind(self) -> None:
         """Atlas or this host may have been made anew, or put back from a backup."""
         store, position = self._store, self._store.recall(POSITION, 0)
-        found = self._atlas.attributes_of(_BOOKMARK, self._kinds[0])
+        found = (self._atlas.named(_BOOKMARK, self._kinds[0]) or {}).get("attributes")
         in_step = found and found["store"] == store.id and position <= found["position"] <= store.last_number()
         if not in_step or store.missed_after(position):
             self._atlas.save([self._bookmark(-1)])  # if Atlas takes no writes, each attempt must not list everything

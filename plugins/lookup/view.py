@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from dmsctl import governance, people, policies, webhooks
+from dmsctl import governance, people, policies, transfers, webhooks
 from dmsctl.environment import Environment
 from dmsctl.secrets.store import SecretStore
 
@@ -35,6 +35,7 @@ class LookupModule(LookupBase):
             "organizations": people.organizations,
             "passwords": lambda topology: people.passwords(topology, SecretStore(environment).read()),
             "policies": policies.policies,
+            "transfers": lambda _: transfers.rules(environment, SecretStore(environment).read()),
             "webhooks": lambda _: webhooks.webhooks(environment, SecretStore(environment).read()),
         }
         return [json.dumps({term: views[term](environment.topology) for term in terms})]

@@ -65,12 +65,12 @@ class Atlas:
         for some in _in_batches(guids):
             yield from self("GET", "entity/bulk", guid=some, ignoreRelationships="true")["entities"]
 
-    def attributes_of(self, kind: str, name: str) -> dict[str, Any] | None:
+    def named(self, kind: str, name: str) -> Entity | None:
+        query = {"attr:qualifiedName": name, "ignoreRelationships": "true"}
         try:
-            found = self("GET", f"entity/uniqueAttribute/type/{kind}", **{"attr:qualifiedName": name})
+            return dict(self("GET", f"entity/uniqueAttribute/type/{kind}", **query)["entity"])
         except Absent:
             return None
-        return dict(found["entity"]["attributes"])
 
     def search(self, kind: str, condition: dict[str, Any] | None = None, **more: Any) -> list[Entity]:
         request = {"typeName": kind, "entityFilters": condition, "excludeDeletedEntities": True, **more}

@@ -43,9 +43,9 @@ def _request(path: str, operation: str, **parameters: object) -> str:
 
 
 class FileSystem:
-    def __init__(self, url: str, principal: str) -> None:
-        self._url, self._principal, self._tls = url, principal, ssl.create_default_context(cafile=AUTHORITY)
-        self._send = Connection(url)
+    def __init__(self, url: str, principal: str, keytab: str = KEYTAB) -> None:
+        self._url, self._principal, self._keytab = url, principal, keytab
+        self._send, self._tls = Connection(url), ssl.create_default_context(cafile=AUTHORITY)
         self._cookie = self._token = ""
         self._signed_in = 0.0
 
@@ -97,6 +97,6 @@ class FileSystem:
     def _sign_in(self) -> None:
         """Python has no Kerberos of its own, so curl trades a ticket for Hadoop's cookie."""
         options = ("--negotiate", "--user", ":", "--cookie-jar", "-", "--output", os.devnull)
-        with ticket(self._principal, KEYTAB) as credentials:
+        with ticket(self._principal, self._keytab) as credentials:
             jar = curl(self._url + _request("/", "GETHOMEDIRECTORY"), *options, env=credentials)
         self._cookie, self._token, self._signed_in = f"hadoop.auth={jar.split()[-1]}", "", time.time()

@@ -6,7 +6,15 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from dmsctl.model import catalogue_rules, collection_rules, hue_rules, identity_rules, provider_rules, rules
+from dmsctl.model import (
+    catalogue_rules,
+    collection_rules,
+    hue_rules,
+    identity_rules,
+    provider_rules,
+    rules,
+    transfer_rules,
+)
 from dmsctl.model.document import Document, parse_document, read_document
 from dmsctl.model.problems import InvalidFile, KeyPath, Refused, dotted, nearest, suggest
 from dmsctl.model.schema import Platform
@@ -29,10 +37,11 @@ def load(file: Path, overrides: str | None = None) -> Topology:
         findings += [*provider_rules.findings(topology), *identity_rules.people_findings(topology)]
         findings += [*collection_rules.path_findings(topology), *collection_rules.member_findings(topology)]
         findings += [*catalogue_rules.webhook_findings(topology, file.parent), *hue_rules.findings(topology)]
+        findings += transfer_rules.findings(topology, file.parent)
         if not any(_shapes_placement(path) for path in repair.dropped):
             findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
             findings += [*identity_rules.sign_in_findings(topology), *collection_rules.placement_findings(topology)]
-            findings += catalogue_rules.placement_findings(topology)
+            findings += [*catalogue_rules.placement_findings(topology), *transfer_rules.placement_findings(topology)]
         for path, message, advice in findings:
             if not repair.explains(path):
                 document.report(path, message, advice)
@@ -68,7 +77,9 @@ class _Repair:
             return path[0] in ("hosts", "openstack", "operators")
         if path[0] == "users" and len(path) == 4 and {("project",), ("organizations", path[3])} & {*self.dropped}:
             return True
-        if path[0] == "collections" and len(path) == 4:
+        if path[0] == "transfers" and len(path) == 3:
+            return any(gone[0] in ("hpc", "sources", "users") and len(gone) < 3 for gone in self.dropped)
+        if path[0] in ("collections", "sources") and len(path) == 4:
             return any(gone[0] in ("project", "organizations", "users") and len(gone) < 3 for gone in self.dropped)
         if path[0] == "webhooks" and len(path) == 4:
             return any(gone[0] == "collections" and len(gone) < 3 for gone in self.dropped)

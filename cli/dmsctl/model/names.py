@@ -65,6 +65,7 @@ AccountName = Annotated[
 _LABEL, _LABEL_ADVICE = "[a-z0-9][a-z0-9_-]{0,63}", "Use up to 64 lower-case letters, digits, - and _."
 CollectionName = Annotated[str, matching(_LABEL, "a collection's name", _LABEL_ADVICE)]
 WebhookName = Annotated[str, matching(_LABEL, "a webhook's name", _LABEL_ADVICE)]
+PlaceName = Annotated[str, matching(_LABEL, "a name that dms-transfer can use", _LABEL_ADVICE)]
 HdfsFolder = Annotated[Line, AfterValidator(_folder)]
 Title = Annotated[Line, AfterValidator(_fits)]
 Mailbox = Annotated[

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, Title, WebhookName
+from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, PlaceName, Title, WebhookName
+from dmsctl.model.places import Endpoint, HostKeys, ServerName, SourceUrl, TransferSource, TransferTarget
 from dmsctl.model.settings import CkanSettings, HadoopSettings
 from dmsctl.model.values import (
     DAY,
@@ -23,6 +24,7 @@ from dmsctl.model.values import (
     Period,
     Port,
     PublicKeys,
+    ShortPeriod,
     UserName,
     Version,
     WebhookUrl,
@@ -260,6 +262,36 @@ class Webhook(Section):
     ca: Line | None = None
 
 
+class SshServer(Section):
+    host: ServerName
+    port: Port = 22
+    host_key: HostKeys = []
+
+
+class Cluster(SshServer):
+    jump: SshServer | None = None
+    channels: Annotated[int, number_between(1, 32)] = 4
+
+
+class Source(Section):
+    url: SourceUrl
+    read: Annotated[list[Line], Listed] = []
+    login: Annotated[str, one_of(("password", "key", "token"), "kind of login")] | None = None
+    user: Line | None = None
+    endpoint: Endpoint | None = None
+    region: Annotated[str, matching("[A-Za-z0-9_-]+", "a region", "Write it like eu-central-1.")] | None = None
+    ca: Line | None = None
+    host_key: HostKeys = []
+
+
+class Transfer(Section):
+    source: TransferSource
+    target: TransferTarget
+    user: Line
+    every: ShortPeriod = 30
+    settle: ShortPeriod = 30
+
+
 class Platform(Section):
     provider: Annotated[str, one_of(("lab", "openstack", "static"), "provider")] = "lab"
     domain: DomainName
@@ -286,3 +318,6 @@ class Platform(Section):
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}
     collections: Annotated[dict[CollectionName, Collection], MayBeEmpty] = {}
     webhooks: Annotated[dict[WebhookName, Webhook], MayBeEmpty] = {}
+    hpc: Annotated[dict[PlaceName, Cluster], MayBeEmpty] = {}
+    sources: Annotated[dict[PlaceName, Source], MayBeEmpty] = {}
+    transfers: Annotated[dict[PlaceName, Transfer], MayBeEmpty] = {}

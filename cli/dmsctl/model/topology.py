@@ -83,6 +83,7 @@ class Topology:
         beside = {
             "collections": ("namenode", bool(self.platform.collections)),
             "ranger-plugin": ("namenode", "ranger" in self.services),
+            "transfers-hdfs": ("nifi", "namenode" in self.services),
             "hdfs-catalogue": ("namenode", "atlas" in self.services),
             "ckan-catalogue": ("ckan", "atlas" in self.services),
         }
@@ -98,6 +99,17 @@ class Topology:
     @property
     def webhook_secrets(self) -> dict[str, str]:
         return {name: f"webhooks/{name}/secret" for name in self.platform.webhooks}
+
+    @property
+    def source_secrets(self) -> dict[str, tuple[str, str]]:
+        """Return the kind and the secret's name for each source that has a login."""
+        kinds = {name: entry.login or (entry.user and "password") for name, entry in self.platform.sources.items()}
+        return {name: (kind, f"sources/{name}/{kind}") for name, kind in kinds.items() if kind}
+
+    def lab_host(self, name: str) -> Host | None:
+        """A lab's own host can stand in for a cluster. Its key is made with it, so the file cannot have it."""
+        named = (host for host in self.hosts.values() if name in (host.name, host.fqdn))
+        return next(named, None) if self.platform.provider == "lab" else None
 
     @cached_property
     def sites(self) -> dict[str, Site]:

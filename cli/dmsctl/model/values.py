@@ -58,12 +58,15 @@ def size_between(least: int, most: int) -> BeforeValidator:
     return BeforeValidator(parse)
 
 
-def _parse_period(value: Any) -> int:
-    text = parse_text(value).strip()
-    if not (match := re.fullmatch(rf"([1-9][0-9]{{0,3}})?\s*({'|'.join(_PERIODS)})s?", text.lower())):
-        advice = "Write a whole number and minutes, hours, days or weeks, such as 12 hours."
-        raise Refused(f"is {text!r}, which is not a length of time", advice)
-    return int(match[1] or 1) * _PERIODS[match[2]]
+def _period_in(units: dict[str, int], named: str) -> BeforeValidator:
+    def parse(value: Any) -> int:
+        text = parse_text(value).strip()
+        if not (match := re.fullmatch(rf"([1-9][0-9]{{0,3}})?\s*({'|'.join(units)})s?", text.lower())):
+            advice = f"Write a whole number and {named}, hours, days or weeks, such as 12 hours."
+            raise Refused(f"is {text!r}, which is not a length of time", advice)
+        return int(match[1] or 1) * units[match[2]]
+
+    return BeforeValidator(parse)
 
 
 def number_between(least: int, most: int) -> BeforeValidator:
@@ -129,8 +132,9 @@ MayBeEmpty = BeforeValidator(lambda value: {} if value is None else value)
 Text = Annotated[str, BeforeValidator(parse_text)]
 Line = Annotated[Text, AfterValidator(_one_line)]
 Flag = Annotated[bool, BeforeValidator(_parse_flag)]
-Period = Annotated[int, BeforeValidator(_parse_period)]
+Period = Annotated[int, _period_in(_PERIODS, "minutes")]
 """In seconds."""
+ShortPeriod = Annotated[int, _period_in({**_PERIODS, "s": 1, "sec": 1, "second": 1}, "seconds, minutes")]
 Port = Annotated[int, number_between(1, 65535)]
 HostName = Annotated[
     str,
@@ -161,7 +165,7 @@ def _public_key(text: str) -> str:
     return " ".join(words)
 
 
-def _parse_public_key(value: Any) -> str:
+def parse_public_key(value: Any) -> str:
     try:
         return _public_key(parse_text(value))
     except ValueError:  # the text is not quoted, since it may be the private key
@@ -169,7 +173,7 @@ def _parse_public_key(value: Any) -> str:
 
 
 PublicKeys = Annotated[
-    list[Annotated[str, BeforeValidator(_parse_public_key)]],
+    list[Annotated[str, BeforeValidator(parse_public_key)]],
     BeforeValidator(lambda value: list(value.values()) if isinstance(value, dict) else _as_list(value)),
 ]
 """A list, or keys by their owners' names."""

@@ -52,6 +52,9 @@ ckan_keycloak:
 ckan_keycloak_secret:
   ckan.oauth2.client_secret: "{{ lookup('dms.platform.secret', 'keycloak/ckan-secret') }}"
 
+ckan_transfers_secret:
+  dms.transfers_secret: "{{ lookup('dms.platform.secret', 'transfers/ckan-secret') }}"
+
 ckan_secret_settings:
   use: egg:ckan # ends the chain of files
   SECRET_KEY: "{{ lookup('dms.platform.secret', 'ckan/secret-key') }}"
@@ -97,8 +100,8 @@ ckan_files:
       | combine(ckan_logging) | dms.platform.ckan_ini }}
   /etc/ckan/secrets.ini:
     content: >-
-      {{ {'app:main': ckan_secret_settings | combine(ckan_keycloak_secret if dms.keycloak is defined else {}, ckan_own_secrets)}
-      | dms.platform.ckan_ini }}
+      {{ {'app:main': ckan_secret_settings | combine(ckan_keycloak_secret if dms.keycloak is defined else {},
+      ckan_transfers_secret if dms.nifi is defined else {}, ckan_own_secrets)} | dms.platform.ckan_ini }}
     secret: true
 ckan_daemon:
   Environment: "{{ ckan_environment }}"

@@ -9,7 +9,7 @@
         content: >-
           {{ hdfs_core_site | combine(hdfs_directory if dms.keycloak is defined else {},
           hdfs_gateway if dms.gateway is defined else {}, hdfs_hue if dms.hue is defined else {},
-          dms.hdfs.settings) | dms.platform.hadoop_xml }}
+          hdfs_transfers if dms.nifi is defined else {}, dms.hdfs.settings) | dms.platform.hadoop_xml }}
       /etc/hadoop/hdfs-site.xml:
         content: "{{ hdfs_site | combine(dms.hdfs.settings) | dms.platform.hadoop_xml }}"
       /etc/hadoop/ssl-client.xml:

@@ -73,6 +73,11 @@ hdfs_hue:
   hadoop.proxyuser.hue.groups: "{{ dms.keycloak.project }}"
   hadoop.proxyuser.hue.users: dms-verify
 
+hdfs_transfers:
+  hadoop.proxyuser.transfers.hosts: "{{ dms.nifi.fqdn }}"
+  hadoop.proxyuser.transfers.groups: "{{ dms.keycloak.project }}"
+  hadoop.proxyuser.transfers.users: dms-verify
+
 hdfs_site:
   dfs.replication: "{{ dms.hdfs.replication }}"
   dfs.cluster.administrators: hdfs supergroup
@@ -165,6 +170,49 @@ hdfs_unit:
       + ['org.apache.hadoop.hdfs.server.' ~ hdfs_class] + hdfs_plugin_in_use.arguments + hdfs_own_arguments | default([]) }}
     ReadWritePaths: "{{ [dms.data_root ~ '/' ~ hdfs_daemon] + hdfs_plugin_in_use.writes }}"
     SuccessExitStatus: 143 # how a JVM reports SIGTERM
+
+# Set hdfs_httpfs to its part, account, folders and secret, and hdfs_httpfs_own_site to where it listens.
+hdfs_httpfs_keytab: "{{ hdfs_httpfs.folder }}/httpfs.keytab"
+hdfs_httpfs_site:
+  httpfs.buffer.size: 262144
+  httpfs.hadoop.config.dir: "{{ hdfs_httpfs.client_folder }}"
+  httpfs.hadoop.authentication.type: kerberos
+  httpfs.hadoop.authentication.kerberos.principal: "{{ hdfs_httpfs.account }}/{{ dms_host.fqdn }}@{{ dms.kerberos.realm }}"
+  httpfs.hadoop.authentication.kerberos.keytab: "{{ hdfs_httpfs_keytab }}"
+  hadoop.http.idle_timeout.ms: 300000
+  hadoop.http.authentication.type: kerberos
+  hadoop.http.authentication.kerberos.principal: "*" # one for each of its names
+  hadoop.http.authentication.kerberos.keytab: "{{ hdfs_httpfs_keytab }}"
+  hadoop.http.authentication.signature.secret.file: "{{ hdfs_httpfs.folder }}/cookie-secret"
+hdfs_httpfs_files: "{{ hdfs_httpfs_files_by_name | dms.platform.under(hdfs_httpfs.folder) }}"
+hdfs_httpfs_files_by_name:
+  httpfs-site.xml:
+    content: "{{ hdfs_httpfs_own_site | combine(hdfs_httpfs_site) | dms.platform.hadoop_xml }}"
+  httpfs-log4j.properties:
+    link: /etc/hadoop/log4j.properties
+  httpfs.keytab:
+    base64: >-
+      {{ dms_host.principals | select('match', '(' ~ hdfs_httpfs.account ~ '|HTTP)/')
+      | dms.platform.keytab(dms.kerberos.realm, lookup('dms.platform.secret', 'kerberos/service-seed')) }}
+    secret: true
+  cookie-secret:
+    content: "{{ lookup('dms.platform.secret', hdfs_httpfs.secret) }}"
+    secret: true
+hdfs_httpfs_reads: [/etc/krb5.conf, /etc/hadoop/core-site.xml, /etc/hadoop/hdfs-site.xml]
+hdfs_httpfs_properties:
+  - -Dhttpfs.home.dir={{ dms_run.releases.httpfs }}
+  - -Dhttpfs.config.dir={{ hdfs_httpfs.folder }}
+  - -Dhttpfs.log.dir=/tmp
+  - -Dhttpfs.temp.dir=/tmp
+  - -classpath
+  - "{{ hdfs_httpfs.folder }}:{{ hdfs_classpath }}:{{ dms_run.releases.httpfs }}/share/hadoop/hdfs/*"
+hdfs_httpfs_service:
+  ExecStart: >-
+    {{ [hdfs_java] + hdfs_httpfs.part | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
+    + hdfs_java_properties + hdfs_java_options + hdfs_httpfs_properties
+    + ['org.apache.hadoop.fs.http.server.HttpFSServerWebServer'] }}
+  Environment: {LC_ALL: C.UTF-8}
+  SuccessExitStatus: 143 # how a JVM reports SIGTERM
 
 # By default any user with a ticket may use the administration protocols.
 hdfs_protocol_policy:

@@ -148,3 +148,7 @@ keycloak_public_client:
       protocol: openid-connect
       protocolMapper: oidc-audience-mapper
       config: {included.custom.audience: hdfs-gateway, access.token.claim: "true", introspection.token.claim: "true"}
+    - name: for transfers
+      protocol: openid-connect
+      protocolMapper: oidc-audience-mapper
+      config: {included.custom.audience: transfers, access.token.claim: "true", introspection.token.claim: "true"}

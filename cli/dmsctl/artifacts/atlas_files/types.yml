@@ -1,7 +1,7 @@
 # Atlas's types. An attribute is its type, then any of: required, unique, owned, searched (by the text search),
 # exact (not split into words), and indexed (in the graph as well as in Solr, which slows each write).
 # Atlas takes in a changed type only if `version` is higher than the one that it has.
-version: "1.0"
+version: "1.1"
 
 enums:
   atlas_operation: >-
@@ -87,6 +87,8 @@ entities:
     resources: string searched
     modified: date
     catalogued: date
+  transfer(Process): {source: string searched, target: string searched, files: long, size: long, finished: date}
+  transfer_place(DataSet): {} # a side of a transfer that the catalogue does not hold
   dms_probe(Referenceable): {}
   __dms_bookmark(__internal):
     qualifiedName: string required unique

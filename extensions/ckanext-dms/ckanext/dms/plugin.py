@@ -3,11 +3,12 @@
 from typing import Any
 
 import ckan.plugins as plugins
-from ckanext.dms import downloads, forms, gate, loader_status, solr_login, uploads
+from ckanext.dms import acting_for, downloads, forms, gate, loader_status, solr_login, uploads
 
 
 class DmsPlugin(plugins.SingletonPlugin):
     plugins.implements(plugins.IActions)
+    plugins.implements(plugins.IAuthenticator, inherit=True)
     plugins.implements(plugins.IBlueprint)
     plugins.implements(plugins.IConfigDeclaration)
     plugins.implements(plugins.IConfigurer)
@@ -16,6 +17,10 @@ class DmsPlugin(plugins.SingletonPlugin):
 
     def declare_config_options(self, declaration: Any, key: Any) -> None:
         declaration.declare("dms.empty", "")
+        declaration.declare("dms.transfers_secret", "")
+
+    def identify_user(self, user_id: str | None = None) -> Any:
+        return acting_for.identify()
 
     def update_config(self, config: Any) -> None:
         solr_login.keep_out_of_urls()

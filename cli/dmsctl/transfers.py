@@ -1,0 +1,45 @@
+"""The file's people, clusters, sources and standing transfers, as the transfer service needs them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dmsctl import people
+from dmsctl.environment import Environment
+from dmsctl.lab.planning import lab_of
+from dmsctl.model.certificates import read_certificates
+from dmsctl.model.schema import SshServer
+
+
+def rules(environment: Environment, values: Mapping[str, str]) -> dict[str, Any]:
+    topology, platform = environment.topology, environment.platform
+    logins = {name: {kind: values[secret]} for name, (kind, secret) in topology.source_secrets.items()}
+    return {
+        "people": {name: list(account["roles"]) for name, account in people.accounts(topology).items()},
+        "services": [
+            kind for kind, service in (("hdfs", "namenode"), ("ckan", "ckan")) if service in topology.services
+        ],
+        "clusters": {
+            name: {**_pinned(environment, cluster), "jump": cluster.jump and _pinned(environment, cluster.jump)}
+            for name, cluster in platform.hpc.items()
+        },
+        "sources": {
+            name: {
+                **source.model_dump(include={"url", "endpoint", "region", "host_key"}),
+                "read": source.read or [platform.project],
+                "ca": source.ca and read_certificates(environment.folder, source.ca),
+                "login": {**({"user": source.user} if source.user else {}), **logins.get(name, {})},
+            }
+            for name, source in platform.sources.items()
+        },
+        "standing": {f"standing-{name}": entry.model_dump() for name, entry in platform.transfers.items()},
+        "collections": list(topology.collection_paths.values()),
+    }
+
+
+def _pinned(environment: Environment, server: SshServer) -> dict[str, Any]:
+    if server.host_key or not (host := environment.topology.lab_host(server.host)):
+        return server.model_dump()
+    guest = (lab := lab_of(environment)).layout().guests.get(host.name)  # in a check run, it may be still to be made
+    lines = lab.known_hosts.read_text().splitlines() if guest else []
+    keys = [key for address, key in (line.split(" ", 1) for line in lines) if guest and address == guest.address]
+    return {**server.model_dump(), "host_key": keys}

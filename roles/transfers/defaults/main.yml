@@ -1,0 +1,2 @@
+---
+transfers_at_once: 4
