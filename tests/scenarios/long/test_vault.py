@@ -2,8 +2,10 @@
 
 import json
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
+import yaml
 from tests.scenarios.deployment import eventually
 from tests.scenarios.people import Sites
 
@@ -31,6 +33,8 @@ def transfers(environment):
 class Vault:
     def __init__(self, lab):
         self.lab, self.sites = lab, Sites(lab)
+        self.domain = yaml.safe_load(lab.file.read_text())["domain"]
+        self.person = cache(self.sites.person)
         self.url = next(row["url"] for row in lab.json("status", expect=None)["services"] if row["name"] == "vault")
 
     def ask(self, token, method, path, body=None):
@@ -42,17 +46,25 @@ class Vault:
         return self.ask(None, "POST", "auth/keycloak/login", {"role": "person", "jwt": jwt})
 
     def token_of(self, name):
-        return self.log_in(self.sites.token(name, self.sites.person(name).password)).json()["auth"]["client_token"]
+        return self.log_in(self.sites.token(name, self.person(name).password)).json()["auth"]["client_token"]
 
     def read(self, token):
         reply = self.ask(token, "GET", f"credentials/data/{ENTRY}")
         return reply.json()["data"]["data"] if reply.ok else None
 
-    def ask_from_host(self, method, path, token="", body=None):
-        options = {"request": method, "header": f"X-Vault-Token: {token}", "data": json.dumps(body or {})}
-        config = "".join(f"{key} = {json.dumps(value)}\n" for key, value in options.items())
-        line = f"curl -sS --noproxy '*' --config - https://vault.$(hostname -d)/v1/{path}"
-        return json.loads(self.lab.ssh(HOST, line, stdin=config))
+    def ask_from_host(self, token, *requests):
+        def config(method, path, body=None):
+            options = {
+                "url": f"https://vault.{self.domain}/v1/{path}",
+                "request": method,
+                "header": f"X-Vault-Token: {token}",
+                "data": json.dumps(body or {}),
+                "noproxy": "*",
+            }
+            return "".join(f"{key} = {json.dumps(value)}\n" for key, value in options.items())
+
+        replies = self.lab.ssh(HOST, "curl -sS --config -", stdin="next\n".join(config(*each) for each in requests))
+        return [json.loads(line) for line in replies.splitlines()]
 
 
 @pytest.fixture(scope="module")
@@ -114,28 +126,28 @@ def test_token_of_another_client_is_refused_even_if_it_names_vault(vault):
     mapper = {"name": "aud", "protocol": "openid-connect", "protocolMapper": "oidc-audience-mapper", "config": config}
     client = {"clientId": "other", "publicClient": True, "directAccessGrantsEnabled": True, "protocolMappers": [mapper]}
     with made_in_keycloak(vault.sites, "clients", "clientId=other", client):
-        refusal = vault.log_in(vault.sites.token("ana", vault.sites.person("ana").password, client="other"))
-    assert (refusal.status_code, "azp" in refusal.text) == (400, True)
+        refusal = vault.log_in(vault.sites.token("ana", vault.person("ana").password, client="other"))
+    assert (refusal.status_code, '"azp"' in refusal.json()["errors"][0]) == (400, True)
 
 
 def test_account_made_in_keycloak_itself_is_nobody(vault):
     user = {"username": "cecil", "enabled": True, "credentials": [{"type": "password", "value": "made by an admin"}]}
     with made_in_keycloak(vault.sites, "users", "exact=true&username=cecil", user):
         refusal = vault.log_in(vault.sites.token("cecil", "made by an admin"))
-    assert (refusal.status_code, "sub" in refusal.text) == (400, True)
+    assert (refusal.status_code, '"sub"' in refusal.json()["errors"][0]) == (400, True)
 
 
 def test_transfers_only_read_and_only_from_the_hosts(transfers, vault, ana):
     login, password = "auth/userpass/login/transfers", {"password": transfers.secret("vault/transfers-password")}
     assert vault.ask(None, "POST", login, password).status_code == 403
-    for _ in range(6):  # Vault's own default locks after five
-        assert "errors" in vault.ask_from_host("POST", login, body={"password": "wrong"})
-    granted = vault.ask_from_host("POST", login, body=password)["auth"]
-    assert (granted["lease_duration"], granted["policies"]) == (3600, ["transfers"])
-    token = granted["client_token"]
-    assert vault.ask_from_host("GET", f"credentials/data/{ENTRY}", token)["data"]["data"] == STORED
-    for method, path in (("POST", f"data/{ENTRY}"), ("LIST", "metadata/")):
-        assert "permission denied" in vault.ask_from_host(method, f"credentials/{path}", token)["errors"][0]
+    guesses = [("POST", login, {"password": "wrong"})] * 6  # Vault's own default locks after five
+    *refusals, granted = vault.ask_from_host("", *guesses, ("POST", login, password))
+    assert refusals == [{"errors": ["invalid username or password"]}] * 6
+    assert (granted["auth"]["lease_duration"], granted["auth"]["policies"]) == (3600, ["transfers"])
+    token, entry = granted["auth"]["client_token"], f"credentials/data/{ENTRY}"
+    read, *refusals = vault.ask_from_host(token, ("GET", entry), ("POST", entry), ("LIST", "credentials/metadata/"))
+    assert read["data"]["data"] == STORED
+    assert ["permission denied" in refusal["errors"][0] for refusal in refusals] == [True, True]
     assert vault.read(token) is None
 
 
@@ -145,8 +157,8 @@ def test_site_offers_no_administration(vault):
 
 
 def test_keys_and_entries_are_in_no_log_and_not_plain_on_the_volume(transfers, vault, ana):
-    keys = json.loads(transfers.ssh(HOST, OPEN_KEYS))
-    secrets = [*keys.values(), transfers.secret("vault/seal-secret"), ana, "not-for-the-log"]
+    keys, seal_secret = transfers.ssh(HOST, f"{OPEN_KEYS} && echo && cat /etc/vault/seal-secret").splitlines()
+    secrets = [*json.loads(keys).values(), seal_secret, ana, "not-for-the-log"]
     log = transfers.ssh(HOST, "journalctl --all --output=cat --unit=vault --unit=nginx")
     assert f"credentials/data/{ENTRY}" in log  # the audit
     assert not [secret for secret in secrets if secret in log]
@@ -163,19 +175,22 @@ def test_other_accounts_get_neither_keys_nor_the_port(transfers):
 
 
 def test_vault_comes_back_unsealed_from_a_crash(transfers, vault, ana):
-    before = transfers.pid(HOST, "vault")
-    transfers.ssh(HOST, f"kill -9 {before}")
+    kill = "pid=$(systemctl show --property=MainPID --value vault) && [ $pid != 0 ] && kill -9 $pid"
+    transfers.ssh(HOST, f"{kill} && tail --pid=$pid --sleep-interval=0.1 -f /dev/null")
     assert eventually(lambda: vault.read(ana)) == STORED
-    assert transfers.pid(HOST, "vault") != before
 
 
-@contextmanager
-def on_a_copy(lab, damage):
-    lab.ssh(HOST, f"systemctl stop vault && cp -a {FOLDER} {FOLDER}.kept && cd {FOLDER} && {damage}")
-    try:
-        yield
-    finally:
-        lab.ssh(HOST, f"systemctl stop vault && rm -r {FOLDER} && mv {FOLDER}.kept {FOLDER} && systemctl start vault")
+def start_on_a_copy(lab, damage, then):
+    """Start Vault on a damaged copy of its folder, and return what a shell line prints. The original comes back."""
+    put_back = f"systemctl stop vault && rm -r {FOLDER} && mv {FOLDER}.kept {FOLDER} && systemctl start vault"
+    script = f"""
+        systemctl stop vault && cp -a {FOLDER} {FOLDER}.kept || exit
+        trap '{put_back}' EXIT
+        (cd {FOLDER} && {damage}) || exit
+        systemctl start vault && echo started || echo refused
+        {then}
+    """
+    return lab.ssh(HOST, script)
 
 
 @pytest.mark.parametrize(
@@ -183,16 +198,16 @@ def on_a_copy(lab, damage):
     [("rm keys", "keys is missing"), ("rm -r store/*", "store is missing"), ("echo bad > keys", "does not open")],
 )
 def test_damaged_folder_is_refused_and_not_initialised_again(transfers, vault, ana, damage, message):
-    with on_a_copy(transfers, damage):
-        transfers.ssh(HOST, "systemctl start vault", expect=1)
-        eventually(lambda: message in transfers.ssh(HOST, "journalctl --unit=vault --lines=40 --output=cat"))
+    printed = start_on_a_copy(transfers, damage, "journalctl --sync && journalctl -u vault --lines=60 --output=cat")
+    assert printed.startswith("refused")
+    assert message in printed
     assert vault.read(ana) == STORED
 
 
 def test_initialisation_that_was_cut_short_is_done_again(transfers):
-    with on_a_copy(transfers, "rm keys && touch keys.draft"):
-        assert transfers.ssh(HOST, f"systemctl start vault && ls {FOLDER}").split() == ["keys", "store"]
-        assert "credentials/" not in transfers.ssh(HOST, "dms-vault secrets list")
+    printed = start_on_a_copy(transfers, "rm keys && touch keys.draft", f"ls {FOLDER} && dms-vault secrets list")
+    assert printed.split()[:3] == ["started", "keys", "store"]
+    assert "credentials/" not in printed
 
 
 def test_apply_repairs_drift_and_leaves_a_leavers_entries_to_the_operator(transfers):
@@ -208,6 +223,5 @@ def test_apply_repairs_drift_and_leaves_a_leavers_entries_to_the_operator(transf
         (HOST, "update", "Vault's credentials/config"),
         (HOST, "update", "Vault's auth/userpass/users/transfers"),
     }
-    assert "cluster" in transfers.ssh(HOST, "dms-vault kv list credentials/leaver")
-    transfers.ssh(HOST, "dms-vault kv metadata delete credentials/leaver/cluster")
-    assert "leaver" not in transfers.ssh(HOST, "dms-vault kv list credentials", expect=None)
+    removal = "dms-vault kv list credentials/leaver && dms-vault kv metadata delete credentials/leaver/cluster"
+    assert "cluster" in transfers.ssh(HOST, f"{removal} && ! dms-vault kv list credentials/leaver").split()
