@@ -282,9 +282,9 @@ SERVICES: Mapping[str, Service] = {
         public_ports=_WEB,
         section="vault",
         url="{site}",
-        units={"vault": {"kind": "http", "url": "http://127.0.0.1:8200/v1/sys/health"}},
+        units={"vault": {"kind": "http", "url": "http://127.0.0.1:820/v1/sys/health"}},
         releases=("vault",),
-        passwords=("vault/transfers-password",),
+        passwords=("vault/seal-secret", "vault/transfers-password"),
         data="the keys and passwords that people stored for their transfers",
     ),
     "nifi": Service(

@@ -16,6 +16,7 @@ from dmsctl.artifacts.keycloak import KeycloakRecipe
 from dmsctl.artifacts.ranger import RangerAdmin, RangerPlugin
 from dmsctl.artifacts.recipe import Recipe
 from dmsctl.artifacts.transfers import TransfersRecipe
+from dmsctl.artifacts.vault import vault_recipe
 from dmsctl.downloads import SETTINGS
 from dmsctl.model.schema import Java, Platform
 
@@ -40,6 +41,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
         "transfers": TransfersRecipe(cache),
         "hue": HueRecipe(platform.hue, folder),
+        "vault": vault_recipe(platform.vault, folder, cache),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),
         "ranger-plugin": RangerPlugin(
             "ranger-plugin", platform.ranger.version, platform.ranger.plugin_archive, folder, cache

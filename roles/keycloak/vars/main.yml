@@ -152,3 +152,7 @@ keycloak_public_client:
       protocol: openid-connect
       protocolMapper: oidc-audience-mapper
       config: {included.custom.audience: transfers, access.token.claim: "true", introspection.token.claim: "true"}
+    - name: for Vault
+      protocol: openid-connect
+      protocolMapper: oidc-audience-mapper
+      config: {included.custom.audience: vault, access.token.claim: "true", introspection.token.claim: "true"}
