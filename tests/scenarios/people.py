@@ -16,8 +16,8 @@ class Sites:
     def __init__(self, deployment):
         self.deployment = deployment
         urls = {row["name"]: row["url"] for row in deployment.json("status", expect=None)["services"]}
-        self.ckan, self.keycloak, self.gateway, self.atlas = map(
-            urls.get, ("ckan", "keycloak", "hdfs-gateway", "atlas")
+        self.ckan, self.keycloak, self.gateway, self.atlas, self.nifi = map(
+            urls.get, ("ckan", "keycloak", "hdfs-gateway", "atlas", "nifi")
         )
         self.authority = deployment.folder.parent / f"{deployment.folder.name}.crt"
         self.authority.write_text(deployment.secret("ca/certificate"))

@@ -1,6 +1,7 @@
 import pytest
 from tests.cloud.fixtures import cloud  # noqa: F401
 from tests.scenarios.deployment import SMALL
+from tests.scenarios.long import transfer_platform
 from tests.scenarios.portal import Portal
 from tests.scenarios.project import Project
 
@@ -9,7 +10,7 @@ from tests.scenarios.project import Project
 def pytest_collection_modifyitems(items):
     """Two workers share the tests. Those of one platform stay together, and in their order."""
     for item in items:
-        shared = {"cloud", "faults"} & {*item.fixturenames}
+        shared = {"cloud", "faults", "transfers"} & {*item.fixturenames}
         item.add_marker(pytest.mark.xdist_group(min(shared, default=item.path.stem)))
 
 
@@ -30,6 +31,14 @@ def lab(faults):
 @pytest.fixture(scope="session")
 def portal(lab):
     return Portal(lab)
+
+
+@pytest.fixture(scope="session")
+def transfers(environment, tmp_path_factory):
+    """One platform for NiFi, Vault and the transfers."""
+    with environment("transfers", transfer_platform.PLATFORM) as deployment:
+        transfer_platform.set_up(deployment, tmp_path_factory.mktemp("keys"))
+        yield deployment
 
 
 @pytest.fixture(scope="module")

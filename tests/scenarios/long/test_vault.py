@@ -9,25 +9,9 @@ import yaml
 from tests.scenarios.deployment import eventually
 from tests.scenarios.people import Sites
 
-PLATFORM = """
-domain: vault.test
-hosts:
-  nifi: {services: [kerberos, keycloak, vault], volume: 2 GB}
-users:
-  marta: {admin: true}
-  ana: {}
-  bence: {}
-"""
 HOST, FOLDER = "nifi", "/srv/dms/vault"
 ENTRY, STORED = "ana/vault-test", {"key": "-----BEGIN\nnot-for-the-log Győr\n"}
 OPEN_KEYS = f"openssl enc -d -aes-256-cbc -pbkdf2 -base64 -pass file:/etc/vault/seal-secret -in {FOLDER}/keys"
-
-
-@pytest.fixture(scope="module")
-def transfers(environment):
-    with environment("transfers", PLATFORM) as deployment:
-        deployment.dmsctl("apply")
-        yield deployment
 
 
 class Vault:
