@@ -1,5 +1,6 @@
 """Which components an environment needs, and which of them come from outside the registries."""
 
+from dmsctl.model.schema import LAB_NIFI, Nifi
 from dmsctl.model.topology import Topology
 from dmsctl.services import TABLE
 
@@ -22,8 +23,14 @@ def needed(topology: Topology) -> list[str]:
     return sorted({name for host in topology.hosts.values() for part in host.parts for name in TABLE[part].releases})
 
 
+def is_assembled(nifi: Nifi) -> bool:
+    """Say whether it is put together from Maven Central's files, and not unpacked from a zip."""
+    return nifi.version == LAB_NIFI and not nifi.archive
+
+
 def downloaded(topology: Topology) -> list[str]:
     def has_archive(section: str, key: str) -> bool:
         return bool(getattr(getattr(topology.platform, section), key))
 
-    return [name for name in needed(topology) if name in _NEVER_SHIPPED or has_archive(*SETTINGS[name])]
+    unshipped = _NEVER_SHIPPED if is_assembled(topology.platform.nifi) else (*_NEVER_SHIPPED, "nifi")
+    return [name for name in needed(topology) if name in unshipped or has_archive(*SETTINGS[name])]

@@ -13,10 +13,15 @@ from . import systemd
 from .atlas import Atlas
 from .clients import curl, ticket
 from .hdfs import Daemon
+from .nifi import Nifi
 from .process import FAILURES, Refusal, run
 
 _CRASHES = 3  # more than a start that only came before its neighbours'
 _BLIP = 30  # seconds, in which a restart of the other side is over
+
+
+class _Degraded(Refusal):
+    """The unit works, but what runs inside it does not. `status` says so, and a later task of `apply` mends it."""
 
 
 def _acme(link: str) -> None:
@@ -92,6 +97,15 @@ def _datanode(url: str, principal: str) -> None:
         raise Refusal("The DataNode has not registered with the NameNode.")
 
 
+def _nifi(group: str) -> None:
+    nifi = Nifi(timeout=20)
+    nifi("GET", "flow/status")  # refused until the flow is loaded
+    try:
+        nifi.prove(group)
+    except Refusal as refusal:
+        raise _Degraded(str(refusal)) from None
+
+
 _PROBES: dict[str, Callable[..., object]] = {
     "acme": _acme,
     "atlas": _atlas,
@@ -106,6 +120,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "ldap": _ldap,
     "namenode": _webhdfs,
     "names": _names,
+    "nifi": _nifi,
     "postgresql": _postgresql,
     "redis": _redis,
     "running": lambda: None,
@@ -117,7 +132,7 @@ _PROBES: dict[str, Callable[..., object]] = {
 }
 
 
-def problem_of(state: dict[str, str], probe: dict[str, Any] | None) -> str | None:
+def problem_of(state: dict[str, str], probe: dict[str, Any] | None, lenient: bool = False) -> str | None:
     if state["LoadState"] != "loaded":
         return "It is not installed."
     if state["ActiveState"] != "active":
@@ -126,14 +141,14 @@ def problem_of(state: dict[str, str], probe: dict[str, Any] | None) -> str | Non
         if probe:
             _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key not in ("kind", "advisory")})
     except FAILURES as error:
-        return str(error)
+        return None if lenient and isinstance(error, _Degraded) else str(error)
     return None
 
 
 def wait_until_ready(name: str, probe: dict[str, Any] | None, state: dict[str, str], timeout: int) -> None:
     """Wait for as long as a slow host needs, but not for a unit that has failed or keeps crashing."""
     deadline, crashes_before, pause = time.monotonic() + timeout, int(state["NRestarts"]), 0.1
-    while problem := problem_of(state, None if probe and "advisory" in probe else probe):
+    while problem := problem_of(state, None if probe and "advisory" in probe else probe, lenient=True):
         if state["ActiveState"] in ("failed", "inactive") or int(state["NRestarts"]) - crashes_before >= _CRASHES:
             raise Refusal(f"{name} does not start. Its log ends:\n{systemd.log_of(name)}")
         if time.monotonic() > deadline:

@@ -6,11 +6,11 @@ from dmsctl.artifacts.apache import FromApache
 from dmsctl.artifacts.cache import SHIPPED_LOCKS, Release
 from dmsctl.artifacts.catalog import recipes
 from dmsctl.artifacts.hue import HueRecipe
-from dmsctl.model.schema import LAB_ATLAS, Atlas, Platform
+from dmsctl.model.schema import LAB_ATLAS, LAB_NIFI, Atlas, Nifi, Platform
 
 for lock in SHIPPED_LOCKS.glob("*.json"):
     lock.unlink()
-platform = Platform.model_construct(domain="", hosts={}, atlas=Atlas(version=LAB_ATLAS))
+platform = Platform.model_construct(domain="", hosts={}, atlas=Atlas(version=LAB_ATLAS), nifi=Nifi(version=LAB_NIFI))
 for recipe in recipes(platform, Path()).values():
     if not isinstance(recipe, FromApache | HueRecipe):  # each environment pins what it is served
         Release(recipe, SHIPPED_LOCKS).pin()

@@ -13,10 +13,12 @@ from dmsctl.artifacts.hue import HueRecipe
 from dmsctl.artifacts.inotify import InotifyRecipe
 from dmsctl.artifacts.jvm import FromConda, HadoopFromMaven, HttpfsFromMaven
 from dmsctl.artifacts.keycloak import KeycloakRecipe
+from dmsctl.artifacts.nifi import NifiFromApache
+from dmsctl.artifacts.nifi_parts import NifiFromParts
 from dmsctl.artifacts.ranger import RangerAdmin, RangerPlugin
 from dmsctl.artifacts.recipe import Recipe
 from dmsctl.artifacts.transfers import TransfersRecipe
-from dmsctl.downloads import SETTINGS
+from dmsctl.downloads import SETTINGS, is_assembled
 from dmsctl.model.schema import Java, Platform
 
 
@@ -29,6 +31,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
     java_extras = ("jmods", "include", "man", "lib/src.zip", "lib/ct.sym")
     java = partial(FromConda, "java", cache=cache, package="openjdk", inside="lib/jvm", unused=java_extras)
     solr_extras = ("modules", "cross-dc-manager", "docs", "example")
+    nifi, nifi_java = platform.nifi, java(platform.nifi.java_version)
     found: dict[str, Recipe] = {
         "java": java(platform.java.version),
         "solr": FromConda("solr", platform.solr.version, cache, "apache-solr", "libexec/apache-solr", solr_extras),
@@ -38,6 +41,9 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "atlas": AtlasRecipe(platform.atlas, folder, java(platform.atlas.java_version)),
         "httpfs": HttpfsFromMaven("httpfs", platform.gateway.version),
         "keycloak": KeycloakRecipe(platform.keycloak, folder, java(platform.keycloak.java_version)),
+        "nifi": NifiFromParts(nifi_java)
+        if is_assembled(nifi)
+        else NifiFromApache("nifi", nifi.version, nifi.archive, folder, cache, nifi_java),
         "transfers": TransfersRecipe(cache),
         "hue": HueRecipe(platform.hue, folder),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),

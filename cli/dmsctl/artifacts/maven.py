@@ -9,12 +9,18 @@ from dmsctl.errors import Failure
 from dmsctl.process import run
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
-_FIELDS = ("groupId", "artifactId", "version", "classifier", "type")
+_FIELDS = ("groupId", "artifactId", "version", "classifier", "type", "scope")
 
 
-def resolve(roots: Iterable[str], scratch: Path) -> dict[str, str]:
-    """Return the hash of each jar that `roots` need at run time, by GROUP:ARTIFACT:VERSION[:CLASSIFIER]."""
+def resolve(roots: Iterable[str], scratch: Path, managed_by: str | None = None) -> dict[str, str]:
+    """Return the hash of each jar that `roots` need at run time, by GROUP:ARTIFACT:VERSION[:CLASSIFIER].
+
+    `managed_by` is a pom whose versions and scopes hold for them.
+    """
     project = _project()
+    if managed_by:
+        managed = SubElement(SubElement(project, "dependencyManagement"), "dependencies")
+        _add_all(managed, "dependency", [f"{managed_by}::pom:import"])
     _add_all(SubElement(project, "dependencies"), "dependency", roots)
     _mvn(project, scratch, "list", "-DincludeScope=runtime", "-DoutputFile=resolved")
     names = []

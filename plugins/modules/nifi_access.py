@@ -1,0 +1,94 @@
+"""Who may use the NiFi on this host."""
+
+from __future__ import annotations
+
+import json
+
+from ..module_utils.host import Host, execute
+from ..module_utils.nifi import Entity, Nifi, NifiRefusal
+
+DOCUMENTATION = """
+module: nifi_access
+short_description: Make the platform's admins NiFi's only users
+description: They may do all but change users and policies, so nobody keeps a right that the file has taken away.
+options:
+  people: {description: The view lookup's accounts., required: true}
+"""
+
+_ARGUMENTS = {"people": {"required": True, "no_log": True}}
+_GROUP = "Admins of the platform"
+_TO_READ = ("flow", "provenance", "system", "provenance-data/process-groups/{root}")
+_TO_WRITE = ("restricted-components",)
+_TO_BOTH = ("controller", "counters", "parameter-contexts", "process-groups/{root}", "data/process-groups/{root}")
+
+
+def converge(host: Host) -> None:
+    try:
+        nifi = Nifi()
+        myself = nifi("GET", "flow/current-user")["identity"]
+    except ConnectionRefusedError:
+        if not host.check:
+            raise
+        host.change("NiFi's users", "update")  # it is not running, so there is nothing to compare with
+        return
+    admins = [name for name, account in json.loads(host.params["people"])["accounts"].items() if account["admin"]]
+    members = _converge_users(host, nifi, [myself, *admins])
+    if group := _converge_group(host, nifi, members):
+        _converge_policies(host, nifi, group)
+
+
+def _converge_users(host: Host, nifi: Nifi, names: list[str]) -> list[str]:
+    """Return the IDs of those who exist."""
+    found = {user["component"]["identity"]: user for user in nifi("GET", "tenants/users")["users"]}
+    for name, user in found.items():
+        if name not in names and host.change(f"NiFi user {name}", "delete"):
+            nifi.delete("tenants/users", user)
+    for name in names:
+        if name not in found and host.change(f"NiFi user {name}", "create"):
+            found[name] = nifi.create("tenants/users", {"identity": name})
+    return [found[name]["id"] for name in names if name in found]
+
+
+def _converge_group(host: Host, nifi: Nifi, members: list[str]) -> Entity | None:
+    groups = nifi("GET", "tenants/user-groups")["userGroups"]
+    found: Entity | None = next((group for group in groups if group["component"]["identity"] == _GROUP), None)
+    wanted = {"identity": _GROUP, "users": [{"id": member} for member in members]}
+    if not found:
+        return nifi.create("tenants/user-groups", wanted) if host.change("NiFi's group of admins", "create") else None
+    lacking = set(members) - {user["id"] for user in found["component"]["users"]}
+    # A new user's membership is part of the change that made the user.
+    if lacking and (not host.check if host.changes else host.change("NiFi's group of admins", "update")):
+        nifi.update("tenants/user-groups", found, wanted)
+    return found
+
+
+def _converge_policies(host: Host, nifi: Nifi, group: Entity) -> None:
+    root = nifi("GET", "flow/process-groups/root?uiOnly=true")["processGroupFlow"]["id"]
+    wanted = {
+        (action, f"/{resource.format(root=root)}")
+        for action, resources in (("read", _TO_READ + _TO_BOTH), ("write", _TO_WRITE + _TO_BOTH))
+        for resource in resources
+    }
+    held = (policy["component"] for policy in group["component"]["accessPolicies"])
+    lacking = wanted - {(policy["action"], policy["resource"]) for policy in held}
+    if lacking and host.change("rights of NiFi's admins", "update"):
+        for action, resource in sorted(lacking):
+            _grant(nifi, action, resource, {"id": group["id"]})
+
+
+def _grant(nifi: Nifi, action: str, resource: str, group: Entity) -> None:
+    try:
+        policy = nifi("GET", f"policies/{action}{resource}")
+    except NifiRefusal as refusal:
+        if refusal.status != 404:
+            raise
+        policy = None
+    if policy and policy["component"]["resource"] == resource:  # and not one that it inherits
+        found = policy["component"]
+        nifi.update("policies", policy, {"users": found["users"], "userGroups": [*found["userGroups"], group]})
+    else:
+        nifi.create("policies", {"action": action, "resource": resource, "userGroups": [group]})
+
+
+if __name__ == "__main__":
+    execute(converge, _ARGUMENTS)

@@ -1,0 +1,3 @@
+---
+nifi_java_options: []
+nifi_settings: {}
