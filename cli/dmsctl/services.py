@@ -289,7 +289,6 @@ SERVICES: Mapping[str, Service] = {
     ),
     "nifi": Service(
         role="nifi",
-        stage="clusters",  # it does not start without Keycloak
         single=True,
         needs=("keycloak", "vault"),
         behind=("transfers",),
@@ -297,7 +296,7 @@ SERVICES: Mapping[str, Service] = {
         public_ports=_WEB,
         section="nifi",
         url="{site}",
-        units={"nifi": {"kind": "running"}},
+        units={"nifi": {"kind": "nifi", "group": "Transfers"}},
         releases=("nifi",),
         principals=("nifi",),
         passwords=("nifi/client-secret", "nifi/sensitive-key"),

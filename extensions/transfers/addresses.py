@@ -46,8 +46,6 @@ class Address:
 
     def at(self, path: str, query: str = "") -> "Address":
         """Return a path on the same server, spelt so that no server can read it as another."""
-        if "\\" in path:
-            raise Failed("A path in a named source cannot have a backslash.")
         return replace(self, path=path, as_typed=quote(path) + (query and f"?{query}"), login={})
 
 
@@ -82,9 +80,14 @@ def _url(kind: str, text: str) -> Address:
     return Address(kind, host, path, port, quote(rest, safe="%/?&=+:;,@!$'()*[]~"), login)
 
 
+def leads_up(path: str) -> bool:
+    """Some servers take a backslash for a slash."""
+    return ".." in re.split(r"[/\\]", path)
+
+
 def _clean(path: str) -> str:
     """Keep a slash at the end, which says that it is a folder."""
     names = [name for name in path.split("/") if name not in ("", ".")]
-    if ".." in names:
+    if leads_up(path):
         raise Failed("A place cannot have .. in its path.")
     return "/" + "/".join(names) + ("/" if names and path.endswith("/") else "")

@@ -13,10 +13,10 @@ _IDLE_USE = 20  # seconds, well within what nginx, Jetty and Tomcat allow
 
 
 class Connection:
-    def __init__(self, url: str, timeout: int = 120) -> None:
+    def __init__(self, url: str, timeout: int = 120, tls: ssl.SSLContext | None = None) -> None:
         address, self._answered = urlsplit(url).netloc, 0.0
         self._connection = (
-            HTTPSConnection(address, timeout=timeout, context=ssl.create_default_context(cafile=AUTHORITY))
+            HTTPSConnection(address, timeout=timeout, context=tls or ssl.create_default_context(cafile=AUTHORITY))
             if url.startswith("https:")
             else HTTPConnection(address, timeout=timeout)
         )

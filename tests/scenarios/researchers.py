@@ -11,7 +11,7 @@ from tests.scenarios.deployment import eventually, run
 
 # Python, unlike browsers and curl, does not send *.localhost to loopback.
 _CLIENT = """import socket; look_up = socket.getaddrinfo
-socket.getaddrinfo = lambda name, *rest, **more: look_up("127.0.0.1" if name.endswith(".localhost") else name, *rest, **more)
+socket.getaddrinfo = lambda name, *rest: look_up("127.0.0.1" if name.endswith(".localhost") else name, *rest)
 from dms_transfer.cli import main; main()"""
 _DIGESTS = """import hashlib, json, os, sys
 os.chdir(sys.argv[1])

@@ -19,7 +19,6 @@ from dmsctl.artifacts.ranger import RangerAdmin, RangerPlugin
 from dmsctl.artifacts.recipe import Recipe
 from dmsctl.artifacts.transfers import TransfersRecipe
 from dmsctl.artifacts.vault import vault_recipe
-from dmsctl.downloads import SETTINGS
 from dmsctl.downloads import SETTINGS, is_assembled
 from dmsctl.model.schema import Java, Platform
 

@@ -38,6 +38,7 @@ from dmsctl.services import SERVICES
 
 LAB_SYSTEMS = {"Debian 12": "bookworm", "Debian 13": "trixie"}
 LAB_ATLAS = "2.1.0"
+LAB_NIFI = "2.3.0"
 EVENTS = [
     f"{kind}.{action}" for kind in ("collection", "file", "dataset") for action in ("created", "changed", "deleted")
 ]

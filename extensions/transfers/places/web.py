@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 import aiohttp
 from yarl import URL
 
+from ..addresses import leads_up
 from ..errors import Changed, Failed, LoginRefused
 from ..guard import Guard
 from . import http
@@ -102,7 +103,12 @@ class Web(Place):
                 parent, _, name = child.raw_path.removesuffix("/").rpartition("/")
                 is_inside = (child.origin(), unquote(parent)) == (base.origin(), unquote(base.raw_path).rstrip("/"))
                 name = unquote(name, errors="surrogateescape")
-                if is_inside and not child.query and name not in ("", ".", "..") and not {"/", "\\", "\0"} & {*name}:
+                if (
+                    is_inside
+                    and not child.query
+                    and name not in ("", ".")
+                    and not ({"/", "\0"} & {*name} or leads_up(name))
+                ):
                     path = posixpath.join(folder, name)
                     self._spellings[path] = quote(path, errors="surrogateescape")
                     found[name] = Entry(path, "folder" if child.path.endswith("/") else "file")

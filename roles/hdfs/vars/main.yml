@@ -226,3 +226,5 @@ hdfs_folders:
   /user: {owner: hdfs, group: supergroup, permission: "755"}
   /user/admin: {owner: admin, group: supergroup, permission: "700"}
   /user/dms-verify: {owner: dms-verify, group: supergroup, permission: "700"}
+hdfs_nifi_folders:
+  /user/nifi: {owner: nifi, group: supergroup, permission: "700"}

@@ -119,6 +119,8 @@ keycloak_closed_client:
   fullScopeAllowed: false # an admin's token for a service must not also open Keycloak's own API
 keycloak_gateway_client:
   clientId: hdfs-gateway # it only asks about others' tokens
+keycloak_transfers_client:
+  clientId: transfers # likewise
 keycloak_ckan_client:
   clientId: ckan
   standardFlowEnabled: true
@@ -131,6 +133,16 @@ keycloak_hue_client:
   clientId: hue
   standardFlowEnabled: true
   redirectUris: ["{{ dms.hue.url }}/oidc/callback/"]
+keycloak_nifi_client:
+  clientId: nifi
+  standardFlowEnabled: true
+  redirectUris: ["{{ dms.nifi.url }}/nifi-api/access/oidc/callback"]
+  attributes:
+    # NiFi checks a token's algorithm, but not whom it is for. So no other client may have this one.
+    access.token.signed.response.alg: ES384
+    id.token.signed.response.alg: ES384
+    access.token.lifespan: "{{ keycloak_token_life | string }}"
+    post.logout.redirect.uris: "{{ dms.nifi.url }}/*"
 keycloak_public_client:
   clientId: "{{ dms.keycloak.public_client }}"
   publicClient: true

@@ -1,5 +1,6 @@
 """Transfers as researchers ask for them, from this machine and through port 443 alone."""
 
+import itertools
 import random
 import re
 import time
@@ -63,10 +64,11 @@ def large(ana):
 def test_files_go_round_every_pair_of_places(ana, sample, tmp_path):
     assert ana.digests_on_cluster("sample") == sample
     forms = {"h": "hdfs:/user/ana/pairs/{}", "c": "ckan:pairs-{}", "s": "hpc:cluster-1/~/pairs/{}"}
-    place = "hdfs:/user/ana/sample"
-    for number, kind in enumerate("hccsshschh"[:-1]):  # each ordered pair once, starting from HDFS
-        assert ana.copy(place, place := forms[kind].format(number))["copied"] == len(sample)
-    for number, place in enumerate((place, forms["c"].format(7), forms["s"].format(6))):
+    # From HDFS on, this has each ordered pair once.
+    places = ["hdfs:/user/ana/sample", *(forms[kind].format(number) for number, kind in enumerate("hccsshsch"))]
+    for source, target in itertools.pairwise(places):
+        assert ana.copy(source, target)["copied"] == len(sample)
+    for number, place in enumerate(places[-3:]):
         assert ana.fetched(place, tmp_path / str(number)) == sample
 
 

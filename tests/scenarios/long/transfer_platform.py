@@ -42,7 +42,7 @@ user www-data; events {} http { access_log /var/log/nginx/access.log; server {
     listen 443 ssl; ssl_certificate /root/web.crt; ssl_certificate_key /root/web.key;
     location /open/ { alias /srv/feeds/; autoindex on; }
     location /open/slow/ { alias /srv/feeds/slow/; limit_rate 1m; }
-    location /members/ { alias /srv/feeds/; autoindex on; auth_basic members; auth_basic_user_file /etc/nginx/members; }
+    location /members/ { alias /srv/feeds/; autoindex on; auth_basic in; auth_basic_user_file /etc/nginx/members; }
     location = /open/elsewhere { return 302 http://data.move.test/; }
     location = /open/same-host { return 302 http://hpc.move.test:9000/; }
     location = /open/loopback { return 302 http://127.0.0.1:8470/; }
