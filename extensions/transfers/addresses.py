@@ -68,12 +68,13 @@ def parse(text: str) -> Address:
 
 def _url(kind: str, text: str) -> Address:
     try:
-        url = urlsplit(text)
+        url = urlsplit(text, allow_fragments=kind.startswith("http"))
         host, port = (url.hostname or "").encode("idna").decode(), url.port or PORTS[kind]
     except ValueError:
         host = ""
-    if not re.fullmatch(r"[\w.:-]+", host):
-        raise Failed(f"The {kind}:// address has no valid server name and port.")
+    # In ana:2024/x@example.org, a password would pass for a port and a path, and be shown.
+    if not re.fullmatch(r"[\w.:-]+", host) or re.match(r"\w+://[^/@]*:[0-9]*[/?#][^@]*@[\w-]+\.[\w.-]+(:|/|$)", text):
+        raise Failed(f"The {kind}:// address has no valid server name and port. In a password, write / as %2F.")
     login = {key: unquote(value) for key, value in (("user", url.username), ("password", url.password)) if value}
     rest = url.path + (url.query and f"?{url.query}")
     path = _clean(unquote(url.path if kind.startswith("http") else rest))

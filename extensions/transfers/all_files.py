@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .errors import Changed, Damaged, Failed
 from .journal import Journal
@@ -15,7 +15,7 @@ from .places.place import MB, WINDOW, Entry, Place, Target
 from .selection import NoMatch, Selection, each, names_a_file, select, together
 
 _MEMORY = 3 * WINDOW
-_WORTH_MORE_CHANNELS = 16 * MB, 200  # bytes, or files
+_MANY_FILES, _MANY_BYTES = 200, 16 * MB  # worth more logins
 _UNFINISHED = re.compile(r"(^|/)(\.|_temporary/)|\.(part|partial|filepart|crdownload|tmp|temp)$|~$", re.I)
 
 
@@ -48,25 +48,26 @@ class Run:
     flat: bool
     settle: int | None
     """For a standing transfer, the seconds in which a file must not change."""
+    source_has_answered: bool = False
     _budget: _Budget = field(default_factory=_Budget)
+    _blocked: dict[str, str] = field(default_factory=dict)
 
     async def copy(self, source_path: str, target_path: str) -> None:
-        selection = await self._select(source_path)
-        paths, found = await self._paths(selection, target_path)
+        selection, root = await self._select(source_path), target_path.rstrip("/") or "/"
+        self.source_has_answered = True
+        paths, self._existing = await self._paths(selection, target_path)
         files = {paths[name]: entry for name, entry in selection.entries.items() if entry.kind == "file"}
         others = [entry.path for entry in selection.entries.values() if entry.kind == "other"]
         if others and selection.is_one_file:
             raise Failed(f"{self.source.end.address} is a link or a special file, with no content of its own.")
-        files = {path: files[path] for path in self.journal.plan(files, others)}
-        if self.settle is not None and not files:
+        files = {path: files[path] for path in self.journal.plan(files, others, selection.unreadable)}
+        if not files and (selection.is_one_file or (self.settle is not None and isinstance(self.target, Ckan))):
             return
         folders = {paths[name] for name, entry in selection.entries.items() if entry.kind == "folder"}
-        folders |= {*map(posixpath.dirname, files)} if selection.entries else {target_path.rstrip("/") or "/"}
-        is_much = sum(file.size or WINDOW for file in files.values()), len(files)
-        places = (self.source, self.target) if any(map(int.__gt__, is_much, _WORTH_MORE_CHANNELS)) else ()
-        listing = self._prepare(folders, list_them=not selection.is_one_file)
-        await together(listing, *(place.widen() for place in places))
-        self._existing |= found
+        folders |= {*map(posixpath.dirname, files)} | (set() if selection.is_one_file else {root})
+        is_much = len(files) > _MANY_FILES or sum(file.size or 0 for file in files.values()) > _MANY_BYTES
+        listed = set() if selection.is_one_file else {*map(posixpath.dirname, files)}
+        await together(self._prepare(folders, listed), *(end.widen() for end in (self.source, self.target) if is_much))
         waiting = iter(files.items())
 
         async def work() -> None:
@@ -94,13 +95,14 @@ class Run:
             await asyncio.sleep(self.settle)
             now = await each(self.source.stat, [entry.path for entry in new.values()])
             new = {name: entry for (name, entry), later in zip(new.items(), now, strict=True) if later == entry}
-        return Selection(new, first.is_one_file and bool(new))
+        return replace(first, entries=new)
 
     async def _paths(self, selection: Selection, target: str) -> tuple[dict[str, str], dict[str, Entry]]:
         """Return where each entry goes and, for a single file, what is there."""
         found = await self.target.stat(root := target.rstrip("/") or "/")
         if selection.is_one_file:
-            [name] = selection.entries
+            if not (name := next(iter(selection.entries), None)):
+                return {}, {}
             is_resource = isinstance(self.target, Ckan) and not found and not target.endswith("/")
             if is_resource or names_a_file(target, found, name):
                 return {name: root}, {root: found} if found else {}
@@ -110,25 +112,34 @@ class Run:
         inside = await each(self.target.stat, paths.values()) if selection.is_one_file and found else []
         return paths, {entry.path: entry for entry in inside if entry}
 
-    async def _prepare(self, folders: set[str], list_them: bool) -> None:
+    async def _prepare(self, folders: set[str], listed: set[str]) -> None:
         """Make the folders, and see what is in those that were there."""
-        self._existing: dict[str, Entry] = {}
 
         async def prepare(folder: str) -> None:
             if not (found := await self.target.stat(folder)):
                 await self.target.make_folder(folder)
             elif found.kind != "folder":
                 raise Failed(f"The target has a file where the folder {folder!r} belongs.")
-            elif list_them:
+            elif folder in listed:
                 self._existing.update((entry.path, entry) for entry in await self.target.children(folder))
 
-        for folder in (ordered := sorted(folders))[:1]:  # alone, since it may make a dataset
-            await prepare(folder)
-        await each(prepare, ordered[1:])
+        async def prepare_or_block(folder: str) -> None:
+            try:
+                await prepare(folder)
+            except Failed as failure:
+                self._blocked[folder] = str(failure)
+                if folder not in listed:
+                    self.journal.fail_unlisted(folder, str(failure))
+
+        top, *inside = sorted(folders)
+        await prepare(top)
+        await each(prepare_or_block, inside)
 
     async def _copy_one(self, file: Entry, path: str) -> None:
         existing = self._existing.get(path)
         try:
+            if cause := self._blocked.get(posixpath.dirname(path)):
+                raise Failed(cause)
             if existing and (existing := await self.target.described(existing)) and existing.kind != "file":
                 raise Failed("The target has a folder, a link or a special file of this name.")
             try:
@@ -142,4 +153,4 @@ class Run:
             if self.settle is not None and isinstance(failure, Changed):
                 self.journal.leave(file)  # for the next look
             else:
-                self.journal.fail(file, str(failure))
+                self.journal.fail(file.path, str(failure))

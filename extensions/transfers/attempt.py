@@ -2,10 +2,10 @@
 
 import asyncio
 import fcntl
+import resource
 import socket
 import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ _PLACES: dict[str, type[Place]] = {
 }
 _TRIES_OF_A_STRANGER = 3  # a URL that has never answered is likely mistyped
 _REPORT_EVERY, _TIDYING = 0.2, 60  # seconds
+_MEMORY = 4 << 30
 _RUNNING = ("running",)
 
 
@@ -60,48 +61,67 @@ class Attempt:
     settle: int | None
 
     def run(self) -> None:
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))  # a source can list files without end
         self._store = Store(self.settings["store"])
         self._journal, self._furthest = Journal(self._store, self.transfer), 0
+        source, target = map(self._place, (self.source, self.target))
+        assert isinstance(target, Target)
+        self._work = Run(source, target, self._journal, self.transfer.flat, self.settle)
+        self._opening = self.target
         uvloop.run(self._tidy_up() if self.transfer.state == "cancelled" else self._run())
 
     async def _run(self) -> None:
-        id, store, journal = self.transfer.id, self._store, self._journal
+        id, store = self.transfer.id, self._store
         try:
             async with AsyncExitStack() as cleanup:
                 await self._copy(cleanup)
         except _Cancelled:
             return
         except Paused as pause:
-            versions = [end.version for end in (self.source, self.target)]
-            waits_for = ["client"] if isinstance(pause, ClientLeft) else versions
-            store.update(id, _RUNNING, state="paused", cause=str(pause) + self._remedy(pause), waits_for=waits_for)
+            self._pause(pause)
         except (Interrupted, OSError) as error:
             cause = "The server's name is not known." if isinstance(error, socket.gaierror) else str(error)
             note_interruption(store, self.transfer, cause, self._furthest, self._is_a_stranger())
         except Failed as failure:
             store.finish(id, "failed", str(failure))
+        except MemoryError:
+            store.finish(id, "failed", "The source has too many files for one transfer. Copy its folders one by one.")
         else:
-            first = "".join(f"{failure['path']!r}: {failure['cause']}" for failure in journal.failures[:1])
-            cause = first and f"{journal.counts['failed']} of {journal.counts['files']} files failed. {first}"
-            store.finish(id, "failed" if first else "done", cause, failing_since=None)
+            self._finish()
+
+    def _finish(self) -> None:
+        id, counts = self.transfer.id, self._journal.counts
+        if (now := self._store.get(id)) and now.asked_again:
+            self._store.update(id, _RUNNING, state="queued", asked_again=False)
+        elif counts["failed"]:
+            first = "{path!r}: {cause}".format_map(self._journal.failures[0])
+            self._store.finish(id, "failed", f"{counts['failed']} of {counts['files']} files failed. {first}")
+        else:
+            self._store.finish(id, "done")
 
     def _is_a_stranger(self) -> bool:
-        has_answered = self._journal.counts["files"] or self.transfer.progress.get("files")
-        return bool(self.source.credential and not self.source.named and self._is_at_source and not has_answered)
+        has_answered = self._work.source_has_answered or self.transfer.progress.get("files")
+        return bool(
+            self.source.credential and not self.source.named and self._opening is self.source and not has_answered
+        )
 
-    def _remedy(self, pause: Paused) -> str:
-        end = self.source if self._is_at_source else self.target
-        if not end.credential or isinstance(pause, ClientLeft):
-            return ""
-        resume = f", or: dms-transfer resume {self.transfer.id}" if isinstance(pause, LoginRefused) else ""
-        return f" It goes on after: dms-transfer credentials set {end.place}{resume}"
+    def _pause(self, pause: Paused) -> None:
+        id, end, cause = self.transfer.id, self._opening, str(pause)
+        waits_for = [self.source.version, self.target.version]
+        if isinstance(pause, ClientLeft):
+            waits_for = ["client"]
+        elif not end.version:  # the login was typed into the URL, so nobody can renew it
+            return self._store.finish(id, "failed", cause)
+        else:
+            renewal = f"dms-transfer credentials set {end.place}" if end.credential else "a new secret for the source"
+            again = f", or: dms-transfer resume {id}" if isinstance(pause, LoginRefused) else ""
+            cause += f" It goes on after: {renewal}{again}"
+        self._store.update(id, _RUNNING, state="paused", cause=cause, waits_for=waits_for)
+        return None
 
     async def _copy(self, cleanup: AsyncExitStack) -> None:
-        source, target = self._place(self.source), self._place(self.target)
-        assert isinstance(target, Target)
-        self._is_at_source = False
-        target_path = await self._open(target, cleanup)
-        work = asyncio.ensure_future(self._copy_to(target, target_path, source, cleanup))
+        target_path = await self._open(self._work.target, cleanup)
+        work = asyncio.ensure_future(self._copy_to(target_path, cleanup))
         try:
             while not work.done():
                 await asyncio.wait([work], timeout=_REPORT_EVERY)
@@ -111,23 +131,16 @@ class Attempt:
         except (_Cancelled, Failed):
             work.cancel()
             await asyncio.wait([work], timeout=_TIDYING)
-            await self._remove_parts(target)
+            await self._remove_parts()
             raise
-        await self._remove_parts(target)
+        await self._remove_parts()
 
-    async def _copy_to(self, target: Target, target_path: str, source: Place, cleanup: AsyncExitStack) -> None:
-        self._is_at_source = True
-        source_path = await self._open(source, cleanup)
-        self._is_at_source = False
+    async def _copy_to(self, target_path: str, cleanup: AsyncExitStack) -> None:
+        self._opening, places = self.source, {"source": self._work.source, "target": self._work.target}
+        source_path = await self._open(self._work.source, cleanup)
         try:
-            with self._refusals_noted(source.end):  # a web server checks the login at each request
-                run = Run(source, target, self._journal, self.transfer.flat, self.settle)
-                await run.copy(source_path, target_path)
-        except (Interrupted, Paused):
-            self._is_at_source = not self._journal.counts["files"]
-            raise
+            await self._work.copy(source_path, target_path)
         finally:
-            places = {"source": source, "target": target}
             datasets = {side: place.dataset_id for side, place in places.items() if isinstance(place, Ckan)}
             self._store.update(self.transfer.id, datasets=datasets)
 
@@ -150,24 +163,17 @@ class Attempt:
             await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
             if cause := self._store.refusal(self.transfer.user, end.login_name, end.version):
                 raise LoginRefused(cause)
-            with self._refusals_noted(end):
+            try:
                 return await place.open(cleanup)
+            except LoginRefused as refusal:
+                self._store.note_refusal(self.transfer.user, end.login_name, end.version, str(refusal))
+                raise
 
-    @contextmanager
-    def _refusals_noted(self, end: End) -> Iterator[None]:
-        try:
-            yield
-        except LoginRefused as refusal:
-            if not end.version:  # it was typed into the URL, so nobody can renew it
-                raise Failed(str(refusal)) from None
-            self._store.note_refusal(self.transfer.user, end.login_name, end.version, str(refusal))
-            raise
-
-    async def _remove_parts(self, target: Place) -> None:
+    async def _remove_parts(self) -> None:
         async def remove(part: str) -> None:
-            assert isinstance(target, FileSystem)
+            assert isinstance(self._work.target, FileSystem)
             with suppress(Failed):
-                await target.remove(part)
+                await self._work.target.remove(part)
             self._journal.part_is_gone(part)
 
         with suppress(Interrupted, Paused, TimeoutError):
@@ -176,14 +182,14 @@ class Attempt:
     async def _tidy_up(self) -> None:
         with suppress(Failed, Interrupted, Paused):
             async with AsyncExitStack() as cleanup:
-                await self._open(target := self._place(self.target), cleanup)
-                await self._remove_parts(target)
+                await self._open(self._work.target, cleanup)
+                await self._remove_parts()
 
 
 def note_interruption(store: Store, transfer: Transfer, cause: str, reached: int = 0, hasty: bool = False) -> None:
-    now, got_further = time.time(), reached > transfer.progress.get("bytes_done", 0)
-    since = now if got_further or not transfer.failing_since else transfer.failing_since
+    now, furthest = time.time(), max(reached, transfer.furthest)
+    since = now if reached > transfer.furthest or not transfer.failing_since else transfer.failing_since
     if not transfer.standing and (now - since > PATIENCE or (hasty and transfer.attempts >= _TRIES_OF_A_STRANGER)):
         store.finish(transfer.id, "failed", cause)
     else:
-        store.update(transfer.id, _RUNNING, state="retrying", cause=cause, failing_since=since)
+        store.update(transfer.id, _RUNNING, state="retrying", cause=cause, failing_since=since, furthest=furthest)

@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from .rules import End, Rules
 from .store import UNFINISHED, WAITING, Store, Transfer
 from .vault import Vault
 
+_UNEXPECTED = "The attempt ended unexpectedly. An operator finds why with: dmsctl logs transfers"
 _CANCEL_PATIENCE = 90  # seconds
 
 
@@ -95,14 +97,18 @@ class Dispatcher:
             settle = self.rules.standing.get(id, {}).get("settle")
             await self._in_a_process(Attempt(transfer, *await self.ends_of(transfer), self.settings, settle))
             if (after := self.store.get(id)) and after.state == "running":
-                raise Interrupted("The attempt ended unexpectedly. An operator finds why with: dmsctl logs transfers")
+                raise Interrupted(_UNEXPECTED)
         except Interrupted as interruption:
             note_interruption(self.store, transfer, str(interruption))
         except Failed as failure:
             self.store.finish(id, "failed", str(failure))
+        except Exception:  # it would stay running for ever
+            traceback.print_exc()
+            note_interruption(self.store, transfer, _UNEXPECTED)
         finally:
             del self._running[id]
-        if (after := self.store.get(id)) and (not after.standing or after.cause or after.progress.get("files")):
+        after = self.store.get(id)
+        if after and (not after.standing or after.cause != transfer.cause or after.progress.get("copied")):
             print(f"{id} of {user} is {after.state}. {after.cause!r}".removesuffix(" ''"))
         # NiFi's back-off may have grown long while they waited for this place.
         for waiting in [other for other in self.store.in_state("queued") if other.user == user][:1]:

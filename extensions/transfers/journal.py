@@ -23,10 +23,12 @@ class Journal:
             return not self._transfer.standing or earlier.size == file.size
         return earlier is not None and earlier.stamp == file.stamp
 
-    def plan(self, files: dict[str, Entry], left_out: list[str]) -> list[str]:
+    def plan(self, files: dict[str, Entry], left_out: list[str], unreadable: dict[str, str]) -> list[str]:
         """Return the targets that no earlier attempt has finished."""
         self.counts |= {"files": len(files), "bytes": sum(file.size or 0 for file in files.values())}
         self.counts["left_out"], self._left_out = len(left_out), left_out[:_NAMES_KEPT]
+        for path, cause in unreadable.items():
+            self.fail_unlisted(path, cause)
         for file in filter(self.has_taken, files.values()):
             self._count(self._earlier[file.path])
         return [path for path, file in files.items() if not self.has_taken(file)]
@@ -44,10 +46,14 @@ class Journal:
         self.counts["files"] -= 1
         self.counts["bytes"] -= file.size or 0
 
-    def fail(self, file: Entry, cause: str) -> None:
+    def fail_unlisted(self, path: str, cause: str) -> None:
+        self.counts["files"] += 1
+        self.fail(path, cause)
+
+    def fail(self, path: str, cause: str) -> None:
         self.counts["failed"] += 1
         if len(self.failures) < _NAMES_KEPT:
-            self.failures.append({"path": file.path, "cause": cause})
+            self.failures.append({"path": path, "cause": cause})
 
     def sha256_of(self, file: Entry) -> str | None:
         return self._store.known_sha256(self._transfer, file.path, file.stamp)

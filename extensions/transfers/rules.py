@@ -79,19 +79,18 @@ class Rules:
         if address.kind == "source":
             root = addresses.parse((entry := _known("source", address.name, usable))["url"])
             path = root.path if address.path == "/" else root.path.rstrip("/") + address.path
-            return _with_operators_login(root.at(path), entry)
+            return _named(root.at(path), entry, {})
         for entry in sorted(usable.values(), key=lambda entry: -len(entry["url"])):
             if (root := addresses.parse(entry["url"])).holds(address):
-                inside = root.at(address.path, address.as_typed.partition("?")[2])
-                if entry["login"]:
-                    return _with_operators_login(inside, entry)
-                return End(inside, entry, _credential_for(address), address.login)
+                return _named(root.at(address.path, address.as_typed.partition("?")[2]), entry, address.login)
         return End(address, credential=_credential_for(address), login=address.login)
 
 
-def _with_operators_login(address: Address, entry: dict[str, Any]) -> End:
-    version = hashlib.sha256(json.dumps(login := entry["login"]).encode()).hexdigest()
-    return End(address, entry, login=login, version=version if login else "")
+def _named(address: Address, entry: dict[str, Any], typed: dict[str, str]) -> End:
+    """Where the operator gives no login, the user's own counts."""
+    if not (login := entry["login"]):
+        return End(address, entry, _credential_for(address), typed)
+    return End(address, entry, login=login, version=hashlib.sha256(json.dumps(login).encode()).hexdigest())
 
 
 def _credential_for(address: Address) -> str:

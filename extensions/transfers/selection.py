@@ -4,7 +4,7 @@ import asyncio
 import posixpath
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
@@ -30,6 +30,8 @@ class Selection:
     entries: dict[str, Entry]
     """By their names under the target."""
     is_one_file: bool = False
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why, by their paths at the source."""
 
 
 async def each(act: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
@@ -66,30 +68,52 @@ async def select(place: Place, path: str, flat: bool = False) -> Selection:
             raise
         found = None
     if found and found.kind == "folder":
-        return Selection(await _under(place, path, ["**"], 0 if flat else None))
+        return await _under(place, path, ["**"], flat)
     if found:
         return Selection({posixpath.basename(path): found}, is_one_file=True)
     if first is None:
-        raise NoMatch(f"{place.end.address} does not exist.")
+        raise Failed(f"{place.end.address} does not exist.")
     if not await place.stat(base := "/" + "/".join(names[:first])):
         raise Failed(f"The folder of {place.end.address} does not exist.")
-    if not (entries := await _under(place, base, pattern := names[first:], len(pattern) - 1 if flat else None)):
+    if not (selection := await _under(place, base, names[first:], flat)).entries and not selection.unreadable:
         raise NoMatch(f"Nothing matches {place.end.address}.")
-    return Selection(entries)
+    return selection
 
 
-async def _under(place: Place, base: str, pattern: list[str], deepest: int | None) -> dict[str, Entry]:
-    found: dict[str, Entry] = {}
-    folders, start = [base], len(base.rstrip("/")) + 1
-    for depth in range(_DEEPEST):
-        listed = [entry for entries in await each(place.children, folders) for entry in entries]
-        listed = [entry for entry in listed if entry.kind != "folder" or depth != deepest]
-        chosen = [entry for entry in listed if not is_part(entry.path) and matches(entry.path[start:], pattern)]
-        found |= {entry.path[start:]: entry for entry in await each(place.described, chosen) if entry}
+async def _under(place: Place, base: str, pattern: list[str], flat: bool) -> Selection:
+    selection, folders, start = Selection({}), [base], len(base.rstrip("/")) + 1
+
+    async def children(folder: str) -> list[Entry]:
+        try:
+            return await place.children(folder)
+        except Failed as failure:
+            if folder == base:
+                raise
+            selection.entries.pop(folder[start:], None)
+            selection.unreadable[folder] = str(failure)
+            return []
+
+    async def described(entry: Entry) -> Entry:
+        if is_part(entry.path) or not matches(name := entry.path[start:], pattern):
+            return entry
+        try:
+            if not (found := await place.described(entry)):
+                raise Failed("It is listed, but cannot be read.")
+        except Failed as failure:
+            selection.unreadable[entry.path] = str(failure)
+            return entry
+        if not (flat and found.kind == "folder"):
+            selection.entries[name] = found
+        return found
+
+    for _ in range(len(pattern) if flat else _DEEPEST):
+        listed = await each(described, [entry for entries in await each(children, folders) for entry in entries])
         deeper = (entry.path for entry in listed if entry.kind == "folder")
         if not (folders := [folder for folder in deeper if matches(folder[start:], pattern, partly=True)]):
-            return found
-    raise Failed(f"{place.end.address} has folders more than {_DEEPEST} deep.")
+            break
+    if folders and not flat:
+        raise Failed(f"{place.end.address} has folders more than {_DEEPEST} deep.")
+    return selection
 
 
 def matches(path: str, pattern: list[str], partly: bool = False) -> bool:

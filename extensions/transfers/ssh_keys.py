@@ -15,7 +15,7 @@ _FOR_EVER = 1 << 37  # certificates say so with a time that no calendar has
 
 def check(login: dict[str, str]) -> None:
     if "key" in login:
-        _key_pair(login["key"], login.get("passphrase"), login.get("certificate"))
+        _key_pair.__wrapped__(login["key"], login.get("passphrase"), login.get("certificate"))  # so that none is kept
     elif "certificate" in login or "passphrase" in login:
         raise Failed("A certificate or a passphrase needs its key.")
     try:

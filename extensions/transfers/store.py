@@ -63,7 +63,12 @@ class Transfer:
     heard: float = 0
     """When NiFi was last given it, or asked for it."""
     failing_since: float | None = None
+    furthest: int = 0
+    """The most bytes that an attempt has reached."""
     attempts: int = 0
+    asked_again: bool = False
+    """The same request came while it ran, so the source may have more by now."""
+    hidden: bool = False
     progress: dict[str, Any] = field(default_factory=dict)
     datasets: dict[str, str] = field(default_factory=dict)
 
@@ -100,7 +105,7 @@ class Store:
         return next(iter(self._where("id = ?", id)), None)
 
     def of(self, user: str) -> list[Transfer]:
-        return self._where("user = ?", user)
+        return self._where("user = ? AND NOT record ->> 'hidden'", user)
 
     def in_state(self, *states: str) -> list[Transfer]:
         return self._where("state IN (SELECT value FROM json_each(?))", json.dumps(states))
@@ -122,8 +127,9 @@ class Store:
         )
         return bool(changed.rowcount)
 
-    def finish(self, id: str, state: str, cause: str = "", **changes: object) -> None:
-        self.update(id, UNFINISHED, state=state, cause=cause, finished=time.time(), typed_source="", **changes)
+    def finish(self, id: str, state: str, cause: str = "") -> None:
+        ended = {"finished": time.time(), "typed_source": "", "failing_since": None}
+        self.update(id, UNFINISHED, state=state, cause=cause, **ended)
 
     def forget(self, id: str) -> None:
         self._db.execute("DELETE FROM transfers WHERE id = ?", (id,))

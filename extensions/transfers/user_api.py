@@ -95,7 +95,7 @@ class _Api:
         else:
             user = None if given.startswith("Transfer ") else await self._user(request)
             is_theirs = transfer is not None and transfer.user == user
-        if not (transfer and is_theirs):
+        if not (transfer and is_theirs) or transfer.hidden:
             raise _Refused(HTTPStatus.NOT_FOUND, "You have no transfer with this ID.")
         return transfer
 
@@ -126,6 +126,7 @@ class _Api:
         if same := [other for other in unfinished if _wish(other) == _wish(transfer)]:
             if (transfer := same[0]).state == "retrying" or transfer.waits_for == ["client"]:
                 await self._dispatcher.resume(transfer.id)
+            self._store.update(transfer.id, ("running",), asked_again=True)
         elif len(unfinished) >= _MOST_UNFINISHED:
             raise Failed(f"You have {len(unfinished)} unfinished transfers. One transfer can take a whole folder.")
         else:
@@ -158,10 +159,8 @@ class _Api:
         if (transfer := await self._transfer(request)).standing:
             raise Failed("It is a standing transfer, which an operator takes out of platform.yml.")
         await self._dispatcher.cancel(transfer)
-        answer = self._answer(transfer.id)
-        if request.method == "DELETE":
-            self._store.forget(transfer.id)
-        return answer
+        self._store.update(transfer.id, hidden=request.method == "DELETE")  # its lineage may be still to come
+        return self._answer(transfer.id)
 
     async def _in_vault(self, request: web.Request) -> tuple[str, str]:
         user = await self._user(request)

@@ -22,6 +22,7 @@ from dms_transfer.errors import BadInput, Failure, Unreachable
 URL_VARIABLE = "DMS_TRANSFER_URL"
 
 _SIGN_IN = "Sign in with: dms-transfer login"
+_RESTART = 20  # seconds for which a service that does not answer is waited for
 _MARGIN = 30  # seconds of a token's life that are left unused
 
 
@@ -63,14 +64,18 @@ class Service:
                 ) from None
             raise Unreachable(f"{server} cannot be reached: {reason}") from None
         except ValueError:
-            problem = Unreachable if status >= HTTPStatus.INTERNAL_SERVER_ERROR else Failure
-            raise problem(f"{server} answers {status}, and not as the transfer service does.") from None
+            if status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise Failure(f"{server} answers {status}, and not as the transfer service does.") from None
+            return HTTPStatus.SERVICE_UNAVAILABLE, {"error": f"{server} answers {status}"}
 
     def ask(self, method: str, path: str, body: Any = None, authorization: str | None = None) -> Any:
         request = Request(f"{self.url}/transfers/v1/{path}", body and json.dumps(body).encode(), method=method)
         request.add_header("Content-Type", "application/json")
         request.add_unredirected_header("Authorization", authorization or f"Bearer {self._token()}")
-        status, answer = self._send(request)
+        deadline = time.monotonic() + _RESTART
+        while (reply := self._send(request))[0] == HTTPStatus.SERVICE_UNAVAILABLE and time.monotonic() < deadline:
+            time.sleep(0.5)
+        status, answer = reply
         if status == HTTPStatus.OK:
             return answer
         problems: dict[int, type[Failure]] = {400: BadInput, 404: BadInput, 503: Unreachable}
@@ -83,7 +88,12 @@ class Service:
     def ask_keycloak(self, endpoint: str, **form: str) -> Any:
         """An answer that is a refusal has `error` in it."""
         url = f"{self._provider['issuer']}/protocol/openid-connect/{endpoint}"
-        return self._send(Request(url, urlencode({"client_id": self._provider["client_id"], **form}).encode()))[1]
+        status, answer = self._send(
+            Request(url, urlencode({"client_id": self._provider["client_id"], **form}).encode())
+        )
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise Unreachable(answer["error"])
+        return answer
 
     def _token(self) -> str:
         if "refresh_token" not in self._login:

@@ -2,9 +2,11 @@
 
 import asyncio
 import posixpath
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 import aioftp
@@ -32,7 +34,8 @@ class Ftp(Place):
             return address.path
 
     async def _connect(self) -> aioftp.Client:
-        client, login = aioftp.Client(socket_timeout=_PATIENCE, connection_timeout=30), self.end.login
+        client = aioftp.Client(socket_timeout=_PATIENCE, connection_timeout=30, parse_list_line_custom=_total_line)
+        login = self.end.login
         # A server names the address of each data connection, and could name any.
         client._open_connection = partial(self._dial, client._open_connection)  # type: ignore[method-assign]
         self._cleanup.callback(client.close)
@@ -63,6 +66,8 @@ class Ftp(Place):
                 ) from None
             except UnicodeError:
                 raise Failed(f"{who} has a name that is not UTF-8.") from None
+            except ValueError:
+                raise Failed(f"{who} gives an answer that cannot be read.") from None
             except OSError as error:
                 raise Interrupted(f"{who} cannot be reached: {error.strerror or 'it does not answer'}.") from None
             self._idle.append(client)
@@ -83,7 +88,7 @@ class Ftp(Place):
     async def children(self, folder: str) -> list[Entry]:
         async with self._client(folder) as client:
             await client.command(f"CWD {folder}", "2xx")  # LIST would take a name for a pattern, or for options
-            kinds = {path.name: facts["type"] for path, facts in await client.list() if not facts.get("link_dst")}
+            kinds = {path.name: facts["type"] for path, facts in await client.list()}
         names = (name for name in kinds if name not in ("", "..") and kinds[name] not in ("cdir", "pdir"))
         return [Entry(posixpath.join(folder, name), "folder" if kinds[name] == "dir" else "file") for name in names]
 
@@ -99,3 +104,10 @@ class Ftp(Place):
                 yield chunk
         if await self.stat(file.path) != file:
             raise Changed("It changed while it was read.")
+
+
+def _total_line(line: bytes) -> Any:
+    """Some servers begin a listing as ls does. aioftp passes over an entry named `.`."""
+    if not re.fullmatch(rb"total [0-9]+\s*", line):
+        raise ValueError
+    return PurePosixPath("."), {}

@@ -1,5 +1,7 @@
 """A web server. A page that lists files, as Apache and nginx make them, is a folder."""
 
+import asyncio
+import hashlib
 import posixpath
 import ssl
 from collections.abc import AsyncIterator
@@ -38,6 +40,7 @@ class Web(Place):
         self._session = await cleanup.enter_async_context(session)
         self._spellings = {address.path.rstrip("/") or "/": address.as_typed}
         self._ranged: set[str] = set()
+        self._has_worked = False
         return address.path
 
     def _endpoint(self) -> URL:
@@ -58,12 +61,16 @@ class Web(Place):
     async def _get(self, url: URL, **headers: str) -> AsyncIterator[aiohttp.ClientResponse]:
         who = self.end.address.origin
         async with http.request(self._session, who, "GET", url, headers=self._signed(url, headers)) as reply:
-            if reply.status == HTTPStatus.UNAUTHORIZED and self.end.login:
+            is_untried = self.end.login and not self._has_worked and reply.url.origin() == url.origin()
+            if reply.status == HTTPStatus.UNAUTHORIZED and is_untried:
                 raise LoginRefused(f"{who} refused the login.")
             if reply.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
                 raise Changed(f"{who} no longer has it.")
             if not reply.ok and reply.status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
                 raise Failed(f"{who} answers {reply.status} {reply.reason}.")
+            if reply.content_type == "text/html" and _last_name(reply.url) != _last_name(url):
+                raise Failed(f"{who} sends another page in its place, such as a form to sign in.")
+            self._has_worked = True
             yield reply
 
     async def stat(self, path: str) -> Entry | None:
@@ -82,7 +89,10 @@ class Web(Place):
         return None
 
     def _stamp_of(self, reply: aiohttp.ClientResponse) -> str:
-        return " ".join(filter(None, map(reply.headers.get, ("ETag", "Last-Modified"))))
+        """Two queries can give different files of the same age."""
+        marks = [*filter(None, map(reply.headers.get, ("ETag", "Last-Modified")))]
+        query = (reply.history or [reply])[0].url.raw_query_string
+        return hashlib.sha256(repr([marks, query]).encode()).hexdigest() if marks else ""
 
     async def _page(self, url: URL) -> tuple[URL, bytes]:
         page = bytearray()
@@ -103,14 +113,10 @@ class Web(Place):
                 parent, _, name = child.raw_path.removesuffix("/").rpartition("/")
                 is_inside = (child.origin(), unquote(parent)) == (base.origin(), unquote(base.raw_path).rstrip("/"))
                 name = unquote(name, errors="surrogateescape")
-                if (
-                    is_inside
-                    and not child.query
-                    and name not in ("", ".")
-                    and not ({"/", "\0"} & {*name} or leads_up(name))
-                ):
-                    path = posixpath.join(folder, name)
-                    self._spellings[path] = quote(path, errors="surrogateescape")
+                is_a_name = name not in ("", ".") and not ({"/", "\0"} & {*name} or leads_up(name))
+                if is_inside and is_a_name and not (child.query and name in found):
+                    path, query = posixpath.join(folder, name), child.raw_query_string
+                    self._spellings[path] = quote(path, errors="surrogateescape") + (query and f"?{query}")
                     found[name] = Entry(path, "folder" if child.path.endswith("/") else "file")
         return list(found.values())
 
@@ -122,7 +128,10 @@ class Web(Place):
             async with self._get(self._url_of(file.path), Range=f"bytes={start}-{start + length - 1}") as reply:
                 if (reply.status, self._stamp_of(reply)) != (HTTPStatus.PARTIAL_CONTENT, file.stamp):
                     raise Changed("It changed while it was read.")
-                return await reply.content.readexactly(length) if reply.content_length is None else await reply.read()
+                try:
+                    return await reply.content.readexactly(length)
+                except asyncio.IncompleteReadError:
+                    raise Changed("It is shorter than it was listed.") from None
 
         if file.path in self._ranged and file.size and (offset or file.size > WINDOW):
             async with aclosing(in_pieces(fetch, offset, file.size, WINDOW // _CONNECTIONS)) as pieces:
@@ -130,12 +139,16 @@ class Web(Place):
                     yield piece
             return
         async with self._get(self._url_of(file.path)) as reply:
-            if file.stamp not in ("", self._stamp_of(reply)):
+            if offset and file.stamp != self._stamp_of(reply):
                 raise Changed("It changed while it was read.")
             async for chunk in reply.content.iter_any():
                 if chunk := chunk[offset:] if (skipped := min(offset, len(chunk))) else chunk:
                     yield chunk
                 offset -= skipped
+
+
+def _last_name(url: URL) -> str:
+    return posixpath.basename(url.path.rstrip("/"))
 
 
 class _Links(HTMLParser):

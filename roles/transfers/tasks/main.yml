@@ -35,3 +35,4 @@
               ReadWritePaths: ["{{ dms.data_root }}/transfers"]
               IPAddressDeny: link-local
               LimitCORE: 0
+              OOMPolicy: continue # one attempt must not take the others with it

@@ -84,6 +84,17 @@ def test_folder_comes_from_each_kind_of_source(ana, sample, source, tmp_path):
     assert ana.copy(f"{source.rstrip('/')}/run 1/*.bin", tmp_path / "run 1")["skipped"] == 1
 
 
+def test_source_that_hides_or_replaces_a_file_is_no_success(ana, tmp_path):
+    ana.lab.ssh(
+        "hpc", "mkdir /srv/feeds/some; cd /srv/feeds/some; echo a > a; ln -s a latest; touch shut; chmod 0 shut"
+    )
+    for kind in ("web", "ftp"):
+        report = ana.copy(f"source:{kind}/some", tmp_path / kind, expect=1)
+        assert [failure["path"].rpartition("/")[2] for failure in report["failures"]] == ["shut"]
+        assert digests(tmp_path / kind).keys() == {"a", "latest"}
+    assert "form to sign in" in ana.refusal("source:web/for-members.nc", tmp_path)
+
+
 def test_patterns_and_single_files_keep_their_names(ana, sample, hdfs):
     ana.copy("hpc:cluster-1/~/sample/**/*.dat", "hdfs:/user/ana/some")
     ana.copy(f"ckan:sample/{ODD}", "hdfs:/user/ana/some")
@@ -106,12 +117,13 @@ def test_only_what_differs_is_sent_again(ana, target, tmp_path):
 
 
 def test_replaced_file_stays_private_and_one_bad_file_stops_no_other(ana, sample, hdfs):
-    ana.on_cluster("mkdir mixed; echo old > mixed/empty; chmod 600 mixed/empty; touch mixed/12:00; ln -s . mixed/loop")
+    ana.on_cluster("mkdir mixed; echo old > mixed/empty; chmod 600 mixed/empty; ln -s . mixed/loop")
+    ana.on_cluster("cd mixed; mkdir -m 0 closed; mkdir 12:00; touch 12:00/a 13:00")
     ana.copy("hdfs:/user/ana/sample/empty", "hpc:cluster-1/~/mixed")
     assert ana.on_cluster("stat -c '%a %s' mixed/empty") == "600 0"
     report = ana.copy("hpc:cluster-1/~/mixed", "hdfs:/user/ana/mixed", expect=1)
-    assert (report["copied"], report["failed"], report["left_out"]) == (1, 1, 1)
-    assert "colon" in report["cause"]
+    assert (report["copied"], report["failed"], report["left_out"]) == (1, 3, 1)
+    assert sorted("colon" in failure["cause"] for failure in report["failures"]) == [False, True, True]
     assert hdfs.names("/user/ana/mixed") == ["empty"]
 
 
@@ -159,7 +171,7 @@ def test_nobody_sees_anothers_transfers_or_credentials(ana, bence, sample):
         *(
             "https://data.move.test/",
             "http://127.0.0.1:8470/",
-            "http://2130706433:14001/",
+            "http://localhost:14001/",
             "http://[::ffff:127.0.0.1]/",
         ),
         *("https://hpc.move.test/closed", "https://hpc.move.test/opened", "ftp://data.move.test/"),

@@ -43,6 +43,7 @@ user www-data; events {} http { access_log /var/log/nginx/access.log; server {
     location /open/ { alias /srv/feeds/; autoindex on; }
     location /open/slow/ { alias /srv/feeds/slow/; limit_rate 1m; }
     location /members/ { alias /srv/feeds/; autoindex on; auth_basic in; auth_basic_user_file /etc/nginx/members; }
+    location = /open/for-members.nc { return 302 /open/feed/?sign-in; }
     location = /open/elsewhere { return 302 http://data.move.test/; }
     location = /open/same-host { return 302 http://hpc.move.test:9000/; }
     location = /open/loopback { return 302 http://127.0.0.1:8470/; }
@@ -51,8 +52,8 @@ _SET_UP = """set -e
 apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends nginx vsftpd </dev/null
 useradd -m feeds; install -d -o feeds /home/feeds/.ssh; install -m 644 /root/feeds.pub /home/feeds/.ssh/authorized_keys
 mkdir -p /srv/feeds/feed; chmod 600 /root/host_key; chmod +x /usr/local/bin/rclone
-printf 'listen=YES\\nanonymous_enable=YES\\nanon_root=/srv/feeds\\nisolate=NO\\nisolate_network=NO\\n' > /etc/vsftpd.conf
-printf 'pasv_min_port=9001\\npasv_max_port=9099\\nseccomp_sandbox=NO\\n' >> /etc/vsftpd.conf
+printf 'listen=YES\\nanonymous_enable=YES\\nanon_root=/srv/feeds\\nisolate=NO\\n' > /etc/vsftpd.conf
+printf 'pasv_min_port=9001\\npasv_max_port=9099\\nisolate_network=NO\\nseccomp_sandbox=NO\\n' >> /etc/vsftpd.conf
 cp /root/nginx.conf /etc/nginx/nginx.conf; systemctl restart nginx vsftpd
 systemd-run -u second-sshd /usr/sbin/sshd -D -p 2222 -f /dev/null -h /root/host_key -o 'Subsystem sftp internal-sftp' \\
     -o 'ForceCommand internal-sftp' -o UsePAM=yes
