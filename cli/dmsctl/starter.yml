@@ -10,6 +10,7 @@ hosts:
   nn-2: {services: [secondary-namenode], volume: 5 GB}
   dn: {services: [datanode], count: 2, volume: 20 GB} # dn-1 and dn-2
   # login: {services: [keycloak, hdfs-gateway], volume: 5 GB, public: true} # for the users below
+  # nifi: {services: [nifi, vault], volume: 5 GB, public: true} # for transfers
   # A static host has an address, and the disk for its data:
   # ckan: {services: [ckan], address: 192.0.2.10, device: /dev/disk/by-id/virtio-data, public: true}
 
@@ -47,3 +48,5 @@ hdfs:
 #   ana: {email: ana@example.org, organizations: {wildfires: editor}}
 # collections: # shared folders in HDFS
 #   weather: {write: [wildfires], read: [consortium], quota: 1 TB, snapshots: {every: 1 day, keep: 30}}
+# hpc: # clusters that dms-transfer can reach
+#   cluster-1: {host: login.hpc.example.org, host_key: ssh-ed25519 AAAA...}

@@ -19,7 +19,11 @@ def is_public(text: str) -> bool:
 def _unwrapped(text: str) -> IPv4Address | IPv6Address:
     if isinstance(address := ip_address(text), IPv4Address):
         return address
-    return IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else address.ipv4_mapped or address
+    return (
+        IPv4Address(int(address) & 0xFFFFFFFF)
+        if address in _NAT64
+        else address.ipv4_mapped or address.sixtofour or address
+    )
 
 
 async def _addresses_of(host: str) -> list[str]:

@@ -1,4 +1,4 @@
-# The lab, with Atlas 2.4, Ranger from Apache's downloads and Hue from its image: make up ENV=lab-full
+# The lab, with Atlas 2.4, Ranger and NiFi from Apache's downloads and Hue from its image: make up ENV=lab-full
 provider: lab
 domain: lab-full.test
 
@@ -8,6 +8,8 @@ hosts:
   nn-2: {services: [secondary-namenode, keycloak], volume: 5 GB, public: true}
   admin: {services: [ranger, atlas, hue], volume: 10 GB, memory: 2.75 GB}
   dn: {services: [datanode], count: 2, volume: 20 GB}
+  nifi: {services: [nifi, vault], volume: 5 GB, public: true}
+  hpc: {} # plain OpenSSH, in place of a cluster
 
 ckan:
   title: Research data
@@ -41,3 +43,6 @@ collections: # HDFS folders and the policy that holds for each
   air-sensors:
     path: /data/air-sensors
     write: [urban-air]
+
+hpc:
+  cluster-1: {host: hpc.lab-full.test} # any other host needs its host_key

@@ -8,6 +8,8 @@ hosts:
   nn-2: {services: [secondary-namenode, keycloak], volume: 5 GB, public: true}
   admin: {services: [atlas], volume: 5 GB, public: true}
   dn: {services: [datanode], count: 2, volume: 20 GB}
+  nifi: {services: [nifi, vault], volume: 5 GB, public: true}
+  hpc: {} # plain OpenSSH, in place of a cluster
 
 ckan:
   title: Research data
@@ -18,6 +20,9 @@ hdfs:
 
 atlas:
   version: 2.1.0 # for the lab alone; take the line out for the default
+
+nifi:
+  version: 2.3.0 # likewise
 
 project: consortium # the organization that every user belongs to
 
@@ -41,3 +46,6 @@ collections: # HDFS folders and the policy that holds for each
   air-sensors:
     path: /data/air-sensors
     write: [urban-air]
+
+hpc:
+  cluster-1: {host: hpc.lab.test} # any other host needs its host_key

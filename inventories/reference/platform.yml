@@ -15,7 +15,7 @@ hosts:
   nn-1: {services: [namenode, hdfs-gateway], volume: 500 GB, public: true}
   nn-2: {services: [secondary-namenode], volume: 500 GB}
   dn: {services: [datanode], count: 2, volume: 10 TB}
-  nifi: {volume: 200 GB, public: true}
+  nifi: {services: [nifi, vault], volume: 200 GB, public: true}
 
 ckan:
   title: Research data
@@ -54,3 +54,8 @@ collections: # HDFS folders and the policy that holds for each
   air-sensors:
     path: /data/air-sensors
     write: [urban-air]
+
+hpc:
+  cluster-1:
+    host: login.hpc.example.org
+    host_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA # put the real one here

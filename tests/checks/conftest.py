@@ -95,6 +95,23 @@ def platform():
         platform.clean_up()
 
 
+@pytest.fixture(scope="session")
+def verifier(platform):
+    """An access token of dms-verify, who has an account and no rights."""
+    client, site = platform.client_of("keycloak"), platform.topology.sites["keycloak"].inner_name
+
+    def ask(endpoint, *fields):
+        form = [word for field in ("client_id=dms-cli", *fields) for word in ("--data-urlencode", field)]
+        status, reply = platform.curl(client, f"https://{site}/realms/dms/protocol/openid-connect/{endpoint}", *form)
+        assert status < 300, reply
+        return reply
+
+    password = platform.put_secret(client, "kerberos/verify-password")
+    tokens = json.loads(ask("token", "grant_type=password", "username=dms-verify", f"password@{password}"))
+    yield tokens["access_token"]
+    ask("logout", "refresh_token@" + platform.put(client, tokens["refresh_token"]))
+
+
 class Atlas:
     def __init__(self, platform):
         self.platform, self.client = platform, platform.client_of("atlas")

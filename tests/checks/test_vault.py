@@ -23,15 +23,6 @@ class Client:
         assert status == 200, reply
         return "-H", "@" + self.platform.put(self.host, f"X-Vault-Token: {reply['auth']['client_token']}")
 
-    def ask_keycloak(self, endpoint, *fields):
-        site = self.platform.topology.sites["keycloak"].inner_name
-        form = [word for field in ("client_id=dms-cli", *fields) for word in ("--data-urlencode", field)]
-        status, reply = self.platform.curl(
-            self.host, f"https://{site}/realms/dms/protocol/openid-connect/{endpoint}", *form
-        )
-        assert status < 300, reply
-        return reply
-
 
 @pytest.fixture(scope="module")
 def client(platform):
@@ -39,15 +30,8 @@ def client(platform):
 
 
 @pytest.fixture(scope="module")
-def person(platform, client):
-    password = platform.put_secret(client.host, "kerberos/verify-password")
-    tokens = json.loads(
-        client.ask_keycloak("token", "grant_type=password", "username=dms-verify", f"password@{password}")
-    )
-    try:
-        return client.sign_in("keycloak/login", body={"role": "person", "jwt": tokens["access_token"]})
-    finally:
-        client.ask_keycloak("logout", "refresh_token@" + platform.put(client.host, tokens["refresh_token"]))
+def person(client, verifier):
+    return client.sign_in("keycloak/login", body={"role": "person", "jwt": verifier})
 
 
 def test_transfers_read_what_a_person_stores_and_cannot_change_it(platform, client, person):

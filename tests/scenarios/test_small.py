@@ -14,12 +14,13 @@ from tests.scenarios.deployment import LAB, REPOSITORY, eventually, run
 from tests.scenarios.governed import Files
 from tests.scenarios.people import Sites, chromium
 from tests.scenarios.portal import Portal
+from tests.scenarios.researchers import Researcher
 from tests.scenarios.traces import command_lines, traces_of
 
 from dmsctl.environment import Environment
 from dmsctl.secrets.store import SecretStore
 
-HOSTS = {"ckan", "nn-1", "nn-2", "admin", "dn-1", "dn-2"}
+HOSTS = {"ckan", "nn-1", "nn-2", "admin", "dn-1", "dn-2", "nifi", "hpc"}
 PASSWORD = 'it\'s {{ 7*7 }} "$HOME" 100%(x)s \\ é'
 CONTENTS = """cd /; runuser -u ckan -- psql -At ckan -c "SELECT (SELECT count(*) FROM package), (SELECT count(*) FROM \
 activity), (SELECT count(*) FROM \\"group\\"), (SELECT count(*) FROM jobs), (SELECT count(*) FROM resource_view)"; \
@@ -77,7 +78,10 @@ def test_apply_builds_a_platform_that_passes_its_checks(first_run):
         "hdfs",
         "hosts",
         "kerberos",
+        "nifi",
         "sign_in",
+        "transfers",
+        "vault",
     }
     assert {check["outcome"] for check in report["checks"]} == {"passed"}
 
@@ -202,6 +206,23 @@ def test_catalogue_shows_each_person_the_files_and_datasets_that_they_may_read(s
     ana, bence = Catalogue(sites, "ana"), Catalogue(sites, "bence")
     ana.finds("wind OR dust OR fires OR plan", "wind", "fires", "plan")
     bence.finds("wind OR dust OR fires OR plan", "wind", "dust", "plan")
+
+
+def test_file_goes_to_the_cluster_and_back_and_only_its_user_sees_the_lineage(small, sites, tmp_path):
+    hers = Researcher(sites, "ana", tmp_path).sign_in().join_cluster()
+    out = hers.copy("hdfs:/data/weather/wind", "hpc:cluster-1/~/run")["id"]
+    line = (
+        "dms-transfer login ana --password-stdin >&2 && dms-transfer copy hpc:cluster-1/~/run ckan:fires --wait --json"
+    )
+    back = json.loads(small.dmsctl("exec", "--", "sh", "-c", line, stdin=PASSWORD).stdout)["id"]
+
+    ana, bence = Catalogue(sites, "ana"), Catalogue(sites, "bence")
+    ana.finds(f"{out} OR {back}", out, back)
+    lineage = f"v2/lineage/{bence.search('wind')['wind']['guid']}"
+    names = lambda who: {found["displayText"] for found in who.ok("GET", lineage, depth=5)["guidEntityMap"].values()}  # noqa: E731
+    assert names(ana) == {"wind", out, "hpc:cluster-1/~/run", back, "fires"}
+    assert names(bence) <= {"wind"}
+    assert bence.search(f"{out} OR {back} OR cluster") == {}
 
 
 def test_changed_password_holds_everywhere_and_a_second_apply_changes_nothing(small, sites, ana):

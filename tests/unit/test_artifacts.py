@@ -12,8 +12,9 @@ from dmsctl.prepare import releases_of
 
 EVERYTHING = """domain: a.test
 atlas: {version: 2.1.0}
+nifi: {version: 2.3.0}
 hosts:
-  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway, atlas]}
+  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway, atlas, nifi, vault]}
 """
 
 

@@ -52,7 +52,7 @@ ServerName = Annotated[
 HostKeys = Annotated[
     list[Annotated[str, BeforeValidator(_host_key)]],
     Listed,
-    BeforeValidator(lambda value: value.strip().splitlines() if isinstance(value, str) else value),
+    BeforeValidator(lambda value: re.findall(r"(?m)^\s*([^#\s].*)", value) if isinstance(value, str) else value),
 ]
 SourceUrl = Annotated[
     Line, _place(_SERVERS, "Give an https://, ftp://, sftp:// or s3:// address."), AfterValidator(_without_query)

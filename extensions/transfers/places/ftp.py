@@ -106,8 +106,8 @@ class Ftp(Place):
             raise Changed("It changed while it was read.")
 
 
-def _total_line(line: bytes) -> Any:
+def _total_line(b: bytes) -> Any:
     """Some servers begin a listing as ls does. aioftp passes over an entry named `.`."""
-    if not re.fullmatch(rb"total [0-9]+\s*", line):
+    if not re.fullmatch(rb"total [0-9]+\s*", b):
         raise ValueError
     return PurePosixPath("."), {}
