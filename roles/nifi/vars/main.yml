@@ -116,13 +116,13 @@ nifi_hdfs_services:
 nifi_steps:
   Take a request:
     type: org.apache.nifi.processors.standard.ListenHTTP
-    at: [0, 0]
+    at: [1, 0]
     properties: {Listening Port: 8471, Base Path: transfers}
     then: {success: Describe the transfer}
 
   Describe the transfer:
     type: org.apache.nifi.processors.standard.EvaluateJsonPath
-    at: [0, 1]
+    at: [1, 1]
     properties:
       Destination: flowfile-attribute
       Return Type: json # or a request with a list in it would be dropped
@@ -137,7 +137,7 @@ nifi_steps:
       type: org.apache.nifi.processors.standard.InvokeHTTP
       secrets: [Authorization]
       retry: {relationships: [Failure, Retry, No Retry], first: 2 sec, longest: 5 mins}
-    at: [0, 2]
+    at: [1, 2]
     tasks: 16
     properties:
       <<: &post
@@ -153,7 +153,7 @@ nifi_steps:
 
   Record the lineage:
     <<: *call
-    at: [0, 3]
+    at: [1, 3]
     tasks: 4
     properties:
       <<: *post
@@ -162,8 +162,9 @@ nifi_steps:
 
   Start a standing transfer:
     <<: *call
-    at: [1, 1]
+    at: [2, 1]
     tasks: 2
+    every: 200 millis # with no timer to feed it, it would spin
     properties:
       <<: *post
       HTTP URL: http://127.0.0.1:8470/due

@@ -145,7 +145,7 @@ def test_admin_sees_the_flow_in_a_browser_and_signs_out(url, sites, tmp_path):
         page.fill("#username", "marta")
         page.fill("#password", sites.person("marta").password)
         page.click("#kc-login")
-        page.locator("g.process-group", has_text="Transfers").first.dblclick()
+        page.locator(".process-group-name", has_text="Transfers").dblclick(force=True)
         page.locator("g.processor", has_text="Record the lineage").wait_for()
         page.screenshot(path=tmp_path / "nifi.png")
         assert page.locator(".current-user").inner_text() == "marta"
@@ -238,6 +238,12 @@ def test_admins_flow_writes_to_hdfs(transfers, marta, own_group):
         marta.set_state(processor, "RUNNING")
     eventually(lambda: marta.queued(written))
     assert transfers.hdfs(f"hdfs dfs -cat '{folder}/*'") == "Győr"
+
+
+def test_no_processor_spins_while_idle(marta):
+    steps = marta.named(marta.named("root", "processGroups")["Transfers"], "processors")
+    runs = {name: marta("GET", f"processors/{key}")["status"]["aggregateSnapshot"] for name, key in steps.items()}
+    assert [name for name, status in runs.items() if status["taskCount"] > 10_000] == []  # in five minutes
 
 
 def test_request_is_retried_until_it_is_done_and_provenance_tells_the_story(marta, stand_in, secret):
