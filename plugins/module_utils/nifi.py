@@ -14,8 +14,7 @@ from .process import Refusal
 
 MARK = "Written by dmsctl. Edits here are undone by the next apply."
 SETUP_USER = "CN=dmsctl apply"
-NEW = {"version": 0}
-"""The revision of what is still to be made."""
+"""The subject of NiFi's own certificate, with which we sign in."""
 
 _URL = "https://127.0.0.1:8473"
 _CERTIFICATE, _KEY = "/run/nifi/own.crt", "/run/nifi/own.key"
@@ -47,7 +46,7 @@ class Nifi:
         return json.loads(text)
 
     def create(self, path: str, component: Entity) -> Entity:
-        return dict(self("POST", path, {"revision": NEW, "component": component}))
+        return dict(self("POST", path, {"revision": {"version": 0}, "component": component}))
 
     def update(self, kind: str, entity: Entity, changes: Entity) -> None:
         body = {"revision": entity["revision"], "component": {"id": entity["id"], **changes}}
@@ -73,10 +72,12 @@ class Nifi:
         return max((group for group in groups if any(likeness(group))), key=likeness, default=None)
 
     def prove(self, name: str) -> None:
-        """Raise a Refusal unless every processor of our group runs."""
+        """Raise a Refusal unless each of our processors in the group runs."""
         if not (group := self.group(name)):
             raise Refusal(f"NiFi has no process group {name}.")
         for processor in (entity["component"] for entity in self.contents(group["id"])["processors"]):
+            if MARK not in (processor["config"].get("comments") or ""):
+                continue
             if processor["state"] != "RUNNING" or processor["validationStatus"] != "VALID":
                 causes = " ".join(processor.get("validationErrors", []))
                 raise Refusal(f"In NiFi's {name}, '{processor['name']}' is not running. {causes}".strip())

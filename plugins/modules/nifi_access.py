@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from ..module_utils.host import Host, execute
-from ..module_utils.nifi import Entity, Nifi, NifiRefusal
+from ..module_utils.nifi import SETUP_USER, Entity, Nifi, NifiRefusal
 
 DOCUMENTATION = """
 module: nifi_access
@@ -25,39 +25,35 @@ _TO_BOTH = ("controller", "counters", "parameter-contexts", "process-groups/{roo
 def converge(host: Host) -> None:
     try:
         nifi = Nifi()
-        myself = nifi("GET", "flow/current-user")["identity"]
+        users = {user["component"]["identity"]: user for user in nifi("GET", "tenants/users")["users"]}
     except ConnectionRefusedError:
         if not host.check:
             raise
         host.change("NiFi's users", "update")  # it is not running, so there is nothing to compare with
         return
     admins = [name for name, account in json.loads(host.params["people"])["accounts"].items() if account["admin"]]
-    members = _converge_users(host, nifi, [myself, *admins])
-    if group := _converge_group(host, nifi, members):
+    _converge_users(host, nifi, users, names := [SETUP_USER, *admins])
+    if group := _converge_group(host, nifi, users, names):
         _converge_policies(host, nifi, group)
 
 
-def _converge_users(host: Host, nifi: Nifi, names: list[str]) -> list[str]:
-    """Return the IDs of those who exist."""
-    found = {user["component"]["identity"]: user for user in nifi("GET", "tenants/users")["users"]}
-    for name, user in found.items():
+def _converge_users(host: Host, nifi: Nifi, users: dict[str, Entity], names: list[str]) -> None:
+    for name, user in users.items():
         if name not in names and host.change(f"NiFi user {name}", "delete"):
             nifi.delete("tenants/users", user)
     for name in names:
-        if name not in found and host.change(f"NiFi user {name}", "create"):
-            found[name] = nifi.create("tenants/users", {"identity": name})
-    return [found[name]["id"] for name in names if name in found]
+        if name not in users and host.change(f"NiFi user {name}", "create"):
+            users[name] = nifi.create("tenants/users", {"identity": name})
 
 
-def _converge_group(host: Host, nifi: Nifi, members: list[str]) -> Entity | None:
+def _converge_group(host: Host, nifi: Nifi, users: dict[str, Entity], names: list[str]) -> Entity | None:
     groups = nifi("GET", "tenants/user-groups")["userGroups"]
     found: Entity | None = next((group for group in groups if group["component"]["identity"] == _GROUP), None)
-    wanted = {"identity": _GROUP, "users": [{"id": member} for member in members]}
+    wanted = {"identity": _GROUP, "users": [{"id": users[name]["id"]} for name in names if name in users]}
     if not found:
         return nifi.create("tenants/user-groups", wanted) if host.change("NiFi's group of admins", "create") else None
-    lacking = set(members) - {user["id"] for user in found["component"]["users"]}
-    # A new user's membership is part of the change that made the user.
-    if lacking and (not host.check if host.changes else host.change("NiFi's group of admins", "update")):
+    lacking = set(names) - {user["component"]["identity"] for user in found["component"]["users"]}
+    if lacking and host.change("NiFi's group of admins", "update"):
         nifi.update("tenants/user-groups", found, wanted)
     return found
 

@@ -36,6 +36,7 @@ _ARGUMENTS = {
     **{name: {"type": "dict", "required": True} for name in ("processors", "shared_services")},
     "secrets": {"type": "dict", "required": True, "no_log": True},
 }
+_SERVICES = "controller-services"
 _SPARE_THREADS = 10  # NiFi's default, for admins' flows
 
 
@@ -50,7 +51,9 @@ def converge(host: Host) -> None:
         host.change(f"NiFi group {name}", "update")  # it is not running, so there is nothing to compare with
         return
     _converge_threads(host, nifi)
-    _converge_services(host, nifi)
+    listed = nifi("GET", f"flow/process-groups/root/{_SERVICES}")["controllerServices"]
+    for service_name, service in host.params["shared_services"].items():
+        _converge_service(host, nifi, service_name, service, listed)
     wanted = {"name": name, "comments": comments_of(name)}
     if not group:
         if not host.change(f"NiFi group {name}", "create"):
@@ -69,23 +72,30 @@ def _converge_threads(host: Host, nifi: Nifi) -> None:
         nifi("PUT", "controller/config", {"revision": found["revision"], "component": {key: needed}})
 
 
-def _converge_services(host: Host, nifi: Nifi) -> None:
-    listed = nifi("GET", "flow/process-groups/root/controller-services")["controllerServices"]
-    for name, wanted in host.params["shared_services"].items():
-        identity, resource = {"name": name, "type": wanted["type"]}, f"NiFi service {name}"
-        if found := next((service for service in listed if covers(service["component"], identity)), None):
-            settings = {"properties": design.properties(wanted["properties"], found["component"])}
-            if not covers(found["component"], settings) and host.change(resource, "update"):
-                # NiFi refuses while admins' flows run with it, and says which they are.
-                nifi.set_state("controller-services", found, "DISABLED")
-                patiently(partial(nifi.update, "controller-services", found, settings))
-            elif found["component"]["state"].startswith("ENABL") or not host.change(resource, "enable"):
-                continue
-        elif _offers(nifi, wanted["type"]) and host.change(resource, "create"):
-            found = nifi.create("process-groups/root/controller-services", {**identity, **wanted, "comments": MARK})
-        else:
-            continue
-        patiently(partial(nifi.set_state, "controller-services", found, "ENABLED"))
+def _converge_service(host: Host, nifi: Nifi, name: str, service: Entity, listed: list[Entity]) -> None:
+    identity, resource = {"name": name, "type": service["type"]}, f"NiFi service {name}"
+    if not (found := next((entity for entity in listed if covers(entity["component"], identity)), None)):
+        if _offers(nifi, service["type"]) and host.change(resource, "create"):
+            _enable(nifi, nifi.create(f"process-groups/root/{_SERVICES}", {**identity, **service, "comments": MARK}))
+        return
+    settings = {"properties": design.properties(service["properties"], found["component"])}
+    if not covers(found["component"], settings):
+        if host.change(resource, "update"):
+            nifi.set_state(_SERVICES, found, "DISABLED")  # refused while a flow runs with it, which NiFi then names
+            patiently(partial(nifi.update, _SERVICES, found, settings))
+            _enable(nifi, found)
+    elif found["component"]["state"].startswith("DISABL") and host.change(resource, "enable"):
+        _enable(nifi, found)
+
+
+def _enable(nifi: Nifi, service: Entity) -> None:
+    def prove() -> None:
+        found = nifi("GET", f"{_SERVICES}/{service['id']}")["component"]
+        if found["state"] != "ENABLED":
+            raise Refusal(f"NiFi cannot enable {found['name']}. {' '.join(found.get('validationErrors', []))}")
+
+    patiently(partial(nifi.set_state, _SERVICES, service, "ENABLED"))
+    patiently(prove)
 
 
 def _offers(nifi: Nifi, kind: str) -> bool:
@@ -119,12 +129,11 @@ class Flow:
                 f"In NiFi's {self.host.params['name']}, FlowFiles wait in a connection that was drawn by hand, "
                 f"to {', '.join(stuck)}.\n  Empty it, or lead it to one of the group's own processors."
             )
-        if self.host.changes:
-            patiently(partial(self.nifi.prove, self.host.params["name"]))
+        patiently(partial(self.nifi.prove, self.host.params["name"]))
 
     def _find_or_create(self, name: str, step: Entity) -> None:
         identity = {"name": name, "type": step["type"]}
-        # A copy has the same name, and is the later of the two to get a connection.
+        # A copy has the same name, but no connection.
         linked = {entity[end] for entity in self.connections for end in ("sourceId", "destinationId")}
         alike = [entity for entity in self.processors.values() if covers(entity["component"], identity)]
         if alike:
@@ -143,7 +152,7 @@ class Flow:
 
     def _connect(self, name: str, relationship: str, target: str) -> Entity | None:
         """One that leads elsewhere is led back, with all that waits in it."""
-        source, destination = (self.ours.get(end, {}).get("id") for end in (name, target))
+        source, destination = (self.ours.get(end, {}).get("id", "") for end in (name, target))
         leaving = (entity for entity in self.connections if entity["sourceId"] == source)
         candidates = [entity for entity in leaving if relationship in entity["component"]["selectedRelationships"]]
         found = max(candidates, key=lambda entity: entity["destinationId"] == destination, default=None)
@@ -181,6 +190,7 @@ class Flow:
                 self.nifi.delete("processors", entity)
             elif key in needed and key not in self.stopped and self.host.change(resource, "stop"):
                 self._stop(key)
+                self.nifi.update("processors", entity, {"config": {"comments": ""}})  # no longer ours to keep running
         return [f"'{e['component']['destination']['name']}'" for e in holding if e["destinationId"] not in ours]
 
     def _configure(self, name: str) -> None:

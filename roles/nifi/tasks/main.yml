@@ -13,7 +13,7 @@
         units:
           nifi:
             description: NiFi
-            also_reads: "{{ [nifi_authority] + (['/etc/krb5.conf'] if dms.hdfs is defined else []) }}"
+            also_reads: ["{{ nifi_authority }}", /etc/krb5.conf]
             service:
               WorkingDirectory: "{{ nifi_data }}"
               ExecStartPre:
@@ -29,7 +29,7 @@
               RuntimeDirectoryMode: "0700"
               ReadWritePaths: ["{{ nifi_data }}", /var/cache/nifi]
               # Whoever edits a flow runs code here. This holds even if a file's mode there is wrong.
-              InaccessiblePaths: [-/etc/transfers, "-{{ dms.data_root }}/transfers", "-{{ dms.data_root }}/vault"]
+              InaccessiblePaths: [-/etc/transfers, -/etc/vault, "-{{ dms.data_root }}/transfers", "-{{ dms.data_root }}/vault"]
               ProtectProc: invisible
               SuccessExitStatus: 143 # how a JVM reports SIGTERM
 

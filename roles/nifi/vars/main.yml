@@ -21,6 +21,7 @@ nifi_properties:
   nifi.flowcontroller.autoResumeState: true
   nifi.flowcontroller.graceful.shutdown.period: 4 sec # a transfer's call does not end in any such time
   nifi.bored.yield.duration: 25 millis # how often an idle task looks for work
+  nifi.kerberos.krb5.file: /etc/krb5.conf
   nifi.sensitive.props.key: "{{ lookup('dms.platform.secret', 'nifi/sensitive-key') }}"
   nifi.sensitive.props.algorithm: NIFI_PBKDF2_AES_GCM_256
 
@@ -143,7 +144,6 @@ nifi_steps:
       <<: &post
         HTTP Method: POST
         Request Content-Type: application/json
-        Socket Read Timeout: 10 mins
         Response Redirects Enabled: "False"
       HTTP URL: http://127.0.0.1:8470/attempts
       Socket Read Timeout: 0 secs # none: the call lasts as long as the transfer
@@ -158,6 +158,7 @@ nifi_steps:
     properties:
       <<: *post
       HTTP URL: http://127.0.0.1:8470/lineage
+      Socket Read Timeout: 10 mins
       Response Body Attribute Name: transfer.lineage
 
   Start a standing transfer:
@@ -168,4 +169,5 @@ nifi_steps:
     properties:
       <<: *post
       HTTP URL: http://127.0.0.1:8470/due
+      Socket Read Timeout: 10 mins
       Response Body Attribute Name: transfer.started

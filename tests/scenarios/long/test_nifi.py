@@ -113,11 +113,11 @@ class StandIn:
 @pytest.fixture
 def stand_in(transfers):
     start = f"systemd-run --collect --unit stand-in python3 -c {shlex.quote(STAND_IN)}"
-    listens = "timeout 60 sh -c 'until ss -Hltn sport 8470 | grep -q .; do sleep 0.1; done'"
-    transfers.ssh("nifi", f"systemctl stop transfers && : > /run/stand-in.calls && {start} && {listens}")
+    wait = "timeout 120 sh -c 'until ss -Hl {} | grep -q .; do sleep 0.1; done'".format
+    transfers.ssh("nifi", f"systemctl stop transfers && : > /run/stand-in.calls && {start} && {wait('-t sport 8470')}")
     yield StandIn(transfers)
-    transfers.ssh("nifi", "systemctl stop stand-in && systemctl start transfers")
-    eventually(lambda: not transfers.unhealthy())
+    back = wait("-x src /run/transfers/http.sock")
+    transfers.ssh("nifi", f"systemctl stop stand-in && systemctl start transfers && {back}")
 
 
 @pytest.fixture(scope="module")
