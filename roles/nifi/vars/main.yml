@@ -21,6 +21,7 @@ nifi_properties:
   nifi.flowcontroller.autoResumeState: true
   nifi.flowcontroller.graceful.shutdown.period: 4 sec # a transfer's call does not end in any such time
   nifi.bored.yield.duration: 25 millis # how often an idle task looks for work
+  nifi.kerberos.krb5.file: /etc/krb5.conf
   nifi.sensitive.props.key: "{{ lookup('dms.platform.secret', 'nifi/sensitive-key') }}"
   nifi.sensitive.props.algorithm: NIFI_PBKDF2_AES_GCM_256
 
@@ -116,13 +117,13 @@ nifi_hdfs_services:
 nifi_steps:
   Take a request:
     type: org.apache.nifi.processors.standard.ListenHTTP
-    at: [0, 0]
+    at: [1, 0]
     properties: {Listening Port: 8471, Base Path: transfers}
     then: {success: Describe the transfer}
 
   Describe the transfer:
     type: org.apache.nifi.processors.standard.EvaluateJsonPath
-    at: [0, 1]
+    at: [1, 1]
     properties:
       Destination: flowfile-attribute
       Return Type: json # or a request with a list in it would be dropped
@@ -137,13 +138,12 @@ nifi_steps:
       type: org.apache.nifi.processors.standard.InvokeHTTP
       secrets: [Authorization]
       retry: {relationships: [Failure, Retry, No Retry], first: 2 sec, longest: 5 mins}
-    at: [0, 2]
+    at: [1, 2]
     tasks: 16
     properties:
       <<: &post
         HTTP Method: POST
         Request Content-Type: application/json
-        Socket Read Timeout: 10 mins
         Response Redirects Enabled: "False"
       HTTP URL: http://127.0.0.1:8470/attempts
       Socket Read Timeout: 0 secs # none: the call lasts as long as the transfer
@@ -153,18 +153,21 @@ nifi_steps:
 
   Record the lineage:
     <<: *call
-    at: [0, 3]
+    at: [1, 3]
     tasks: 4
     properties:
       <<: *post
       HTTP URL: http://127.0.0.1:8470/lineage
+      Socket Read Timeout: 10 mins
       Response Body Attribute Name: transfer.lineage
 
   Start a standing transfer:
     <<: *call
-    at: [1, 1]
+    at: [2, 1]
     tasks: 2
+    every: 200 millis # with no timer to feed it, it would spin
     properties:
       <<: *post
       HTTP URL: http://127.0.0.1:8470/due
+      Socket Read Timeout: 10 mins
       Response Body Attribute Name: transfer.started
