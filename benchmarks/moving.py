@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 
 from tests.scenarios.deployment import Deployment
-from tests.scenarios.nifi_release import release_under_test
+from tests.scenarios.nifi_release import nifi_section
 from tests.scenarios.people import Sites, resolving_localhost
 from tests.scenarios.researchers import Researcher
 
@@ -136,7 +136,7 @@ def _peers(case: Case) -> tuple[str, ...]:
 
 def compare(scratch: Path) -> Iterator[Comparison]:
     lab = Deployment(scratch / "bench", _PLATFORM)
-    lab.set("nifi", release_under_test() or None) if release_under_test() else None
+    lab.set("nifi", nifi_section())
     (lab.folder / "host_vars").mkdir()
     (lab.folder / "host_vars/hpc.yml").write_text(f"host_extra_ports: [{_PORTS['far']}/tcp]")
     try:

@@ -79,11 +79,11 @@ class Attempt:
             return
         except Paused as pause:
             self._pause(pause)
+        except Failed as failure:
+            store.finish(id, "failed", str(failure))
         except (Interrupted, OSError) as error:
             cause = "The server's name is not known." if isinstance(error, socket.gaierror) else str(error)
             note_interruption(store, self.transfer, cause, self._furthest, self._is_a_stranger())
-        except Failed as failure:
-            store.finish(id, "failed", str(failure))
         except MemoryError:
             store.finish(id, "failed", "The source has too many files for one transfer. Copy its folders one by one.")
         else:

@@ -97,7 +97,7 @@ class Dispatcher:
             settle = self.rules.standing.get(id, {}).get("settle")
             await self._in_a_process(Attempt(transfer, *await self.ends_of(transfer), self.settings, settle))
             if (after := self.store.get(id)) and after.state == "running":
-                raise Interrupted(_UNEXPECTED)
+                note_interruption(self.store, transfer, _UNEXPECTED, hasty=transfer.cause == _UNEXPECTED)
         except Interrupted as interruption:
             note_interruption(self.store, transfer, str(interruption))
         except Failed as failure:

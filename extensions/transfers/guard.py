@@ -11,6 +11,10 @@ from .errors import Failed
 _NAT64, _IPV6_UNICAST = ip_network("64:ff9b::/96"), ip_network("2000::/3")
 
 
+class _Private(Failed, OSError):
+    """aiohttp expects an OSError, and then tries the name's next address."""
+
+
 def is_public(text: str) -> bool:
     address = _unwrapped(text)
     return address.is_global and not address.is_multicast and (address.version == 4 or address in _IPV6_UNICAST)
@@ -42,7 +46,7 @@ class Guard:
 
     def require(self, address: str, port: int) -> str:
         if (address, port) not in self.named and (not is_public(address) or str(_unwrapped(address)) in self.own_hosts):
-            raise Failed("The source is at a private address. An operator can allow it, under sources.")
+            raise _Private("The source is at a private address. An operator can allow it, under sources.")
         return address
 
     async def address_of(self, host: str, port: int) -> str:

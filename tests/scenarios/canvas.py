@@ -47,7 +47,7 @@ class Canvas:
     def group(self, name):
         return self.create("root", "process-groups", name=name, position={"x": 0, "y": 300})
 
-    def processor(self, group, kind, properties, ends=(), every="0 sec"):
+    def processor(self, group, kind, properties, ends=(), every=None):
         """Properties go by the names that the UI shows. `ends` are the relationships that lead nowhere."""
         key = self.create(group, "processors", type=kind)
         descriptors = self("GET", f"processors/{key}")["component"]["config"]["descriptors"]
@@ -70,7 +70,7 @@ class Canvas:
             return entity["component"]["validationStatus"] != "VALIDATING" and entity
 
         entity = eventually(current)
-        assert state == "STOPPED" or not entity["component"].get("validationErrors"), entity["component"]
+        assert state == "STOPPED" or not (errors := entity["component"].get("validationErrors")), errors
         self("PUT", f"processors/{processor}/run-status", {"revision": entity["revision"], "state": state})
 
     def queued(self, connection):

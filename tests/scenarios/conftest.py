@@ -1,9 +1,9 @@
 import os
-import socket
 from contextlib import contextmanager
 
 import pytest
 from tests.scenarios.deployment import Deployment
+from tests.scenarios.people import resolving_localhost
 
 from dmsctl.lab.client import why_no_lab
 
@@ -16,16 +16,8 @@ def machine_for_labs(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(home := tmp_path_factory.mktemp("home")))
         patch.setenv("XDG_STATE_HOME", str(home))
         patch.delenv("DMSCTL_VAULT_PASSWORD_FILE", raising=False)
-        # Browsers and curl send *.localhost to loopback by themselves, and Python does not.
-        look_up = socket.getaddrinfo
-        patch.setattr(
-            socket, "getaddrinfo", lambda name, *rest, **options: look_up(_loopback_or(name), *rest, **options)
-        )
-        yield
-
-
-def _loopback_or(name):
-    return "127.0.0.1" if str(name).endswith(".localhost") else name
+        with resolving_localhost():
+            yield
 
 
 @pytest.fixture(scope="session")

@@ -3,13 +3,25 @@
 import html
 import re
 import shutil
+import socket
 from contextlib import contextmanager
 from functools import cached_property
+from unittest import mock
 
 import requests
 from playwright.sync_api import sync_playwright
 
 QUIET = ("background-networking", "component-update", "quic", "sync")
+
+
+def resolving_localhost():
+    """Browsers and curl send *.localhost to loopback by themselves, and Python does not."""
+    look_up = socket.getaddrinfo
+
+    def with_loopback(name, *rest, **options):
+        return look_up("127.0.0.1" if str(name).endswith(".localhost") else name, *rest, **options)
+
+    return mock.patch("socket.getaddrinfo", with_loopback)
 
 
 class Sites:

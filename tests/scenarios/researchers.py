@@ -81,7 +81,7 @@ class Researcher:
         return self.json("status", id, expect=None)
 
     def until(self, id, *states):
-        return eventually(lambda: (found := self.status(id))["state"] in states and found, timeout=400)
+        return eventually(lambda: (found := self.status(id))["state"] in states and found, timeout=240)
 
     def fetched(self, place, folder):
         self.copy(place, f"{folder}/")

@@ -201,7 +201,7 @@ class Hue(Website):
 
 
 class Nifi(Website):
-    version: Annotated[str, _series("2", "NiFi")] = "2.3.0"
+    version: Annotated[str, _series("2", "NiFi")] = "2.9.0"
     java_version: Version = "21.0.10"
 
 

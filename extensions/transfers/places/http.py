@@ -40,6 +40,8 @@ async def request(
     except (aiohttp.TooManyRedirects, aiohttp.RedirectClientError, aiohttp.InvalidURL):
         raise Failed(f"{who} leads to an address that cannot be followed.") from None
     except aiohttp.ClientConnectorError as error:
+        if isinstance(error.os_error, Failed):
+            raise error.os_error from None
         raise Interrupted(f"{who} cannot be reached: {error.strerror}.") from None
     except (aiohttp.ClientError, TimeoutError):
         raise Interrupted(f"The connection to {who} was lost.") from None

@@ -3,8 +3,11 @@
 import subprocess
 from pathlib import Path
 
+from tests.scenarios.nifi_release import nifi_section
+
 from dmsctl.artifacts import conda
 from dmsctl.artifacts.catalog import cache_folder
+from dmsctl.model.schema import LAB_NIFI
 
 PLATFORM = """
 domain: move.test
@@ -12,7 +15,6 @@ hosts:
   data: {services: [ckan, kerberos, namenode, datanode, hdfs-gateway], volume: 12 GB, memory: 2.75 GB}
   nifi: {services: [keycloak, nifi, vault], volume: 4 GB, memory: 2.75 GB}
   hpc: {}
-nifi: {version: 2.3.0}
 ckan: {max_upload: 64 MB}
 organizations: {wildfires: , urban-air: }
 users:
@@ -71,6 +73,7 @@ def set_up(lab, keys):
     for name in ("host_key", "other_key"):
         text = text.replace(name.upper(), (keys / f"{name}.pub").read_text().strip())
     lab.file.write_text(text)
+    lab.set("nifi", nifi_section(version=LAB_NIFI))
     (lab.folder / "host_vars").mkdir()
     (lab.folder / "host_vars/hpc.yml").write_text(f"host_extra_ports: {OPEN_PORTS}")
     secrets = {"members/password": PASSWORD, "sftp/key": (keys / "feeds").read_text(), "bucket/password": S3_SECRET}

@@ -1,4 +1,4 @@
-"""inventories/lab-full, with Ranger, Atlas 2.4 and Hue together. The variables are those of their own tests."""
+"""inventories/lab-full, with Ranger, Atlas 2.4, Hue and NiFi together. The variables are those of their own tests."""
 
 import os
 from pathlib import Path
@@ -7,13 +7,14 @@ import pytest
 from tests.scenarios.catalogue import Catalogue
 from tests.scenarios.deployment import REPOSITORY
 from tests.scenarios.governed import Files, policy_for
+from tests.scenarios.nifi_release import BUILT, nifi_section
 from tests.scenarios.people import Sites
 
 from dmsctl.artifacts.recipe import sha256_of
 
 RANGER, ATLAS, HUE = (os.environ.get(f"DMSCTL_TEST_{name}") for name in ("RANGER", "ATLAS", "HUE"))
 
-pytestmark = pytest.mark.skipif(not (RANGER and ATLAS and HUE), reason="Set DMSCTL_TEST_RANGER, _ATLAS and _HUE.")
+pytestmark = pytest.mark.skipif(not (RANGER and ATLAS and HUE and BUILT), reason="Set the four DMSCTL_TEST_ variables.")
 
 
 def archive(*parts):
@@ -26,6 +27,7 @@ def test_it_passes_its_checks_and_the_catalogue_hides_what_ranger_denies(environ
         lab.set("ranger/plugin_archive", archive(RANGER, "ranger-2.9.0-hdfs-plugin.tar.gz"))
         lab.set("atlas/archive", archive(ATLAS))
         lab.set("hue", {"archive": archive(HUE)})
+        lab.set("nifi", nifi_section())
         ranger, sites = lab.json("apply", "--verify")["urls"]["ranger"], Sites(lab)
         assert lab.changes("apply") == set()
 
