@@ -163,7 +163,7 @@ nifi_steps:
 
   Start a standing transfer:
     <<: *call
-    at: [2, 1]
+    at: [0, 1]
     tasks: 2
     every: 200 millis # with no timer to feed it, it would spin
     properties:

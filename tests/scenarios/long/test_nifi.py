@@ -248,8 +248,8 @@ def test_no_processor_spins_while_idle(marta):
 
 def test_request_is_retried_until_it_is_done_and_provenance_tells_the_story(marta, stand_in, secret):
     source = 'hdfs:/data/${hostname()} #{x} "Győr"'
-    body = stand_in.request(503, source=source)
-    assert stand_in.calls(body, 3) == [("/attempts", secret), ("/attempts", secret), ("/lineage", secret)]
+    body = stand_in.request(503, 409, source=source)
+    assert stand_in.calls(body, 4) == [*[("/attempts", secret)] * 3, ("/lineage", secret)]
 
     def story():
         events = marta.events({"transfer.id": json.loads(body)["id"]})
@@ -257,7 +257,7 @@ def test_request_is_retried_until_it_is_done_and_provenance_tells_the_story(mart
 
     events = eventually(story)
     sent = [event["transitUri"].rpartition("/")[2] for event in events if event["eventType"] == "SEND"]
-    assert sent == ["attempts", "attempts", "lineage"]
+    assert sent == ["attempts", "attempts", "attempts", "lineage"]
     last = events[-1]["attributes"]
     assert (last["transfer.user"], last["transfer.source"], last["transfer.outcome"]) == ("ana", source, "done")
 
@@ -271,12 +271,19 @@ def test_apply_undoes_edits_in_mid_call_and_leaves_admins_groups_alone(transfers
     marta.set_state(lineage, "STOPPED")
     edit = {"properties": {"Authorization": "another"}, "sensitiveDynamicPropertyNames": ["Authorization"]}
     marta.edit("processors", lineage, config=edit)
-    marta.connect(group, steps["Take a request"], ["success"], marta.processor(group, f"{STANDARD}LogAttribute", {}))
+    added = marta.processor(group, f"{STANDARD}LogAttribute", {})
+    marta.set_state(steps["Describe the transfer"], "STOPPED")
+    connections = marta("GET", f"process-groups/{group}/connections")["connections"]
+    [first] = [connection["id"] for connection in connections if connection["sourceId"] == steps["Take a request"]]
+    marta.edit("connections", first, destination={"id": added, "groupId": group, "type": "PROCESSOR"})
+    waiting = stand_in.request()
+    marta.connect(group, steps["Take a request"], ["success"], added)
     marta.edit("process-groups", group, name="Renamed")
     assert "is not running" in transfers.unhealthy()["nifi", "nifi"]
 
     assert ("nifi", "update", "NiFi processor Record the lineage") in transfers.apply_as_planned(*ONLY_NIFI)
     assert stand_in.calls(body, 3) == [("/attempts", secret), ("/attempts", secret), ("/lineage", secret)]
+    assert stand_in.calls(waiting, 2) == [("/attempts", secret), ("/lineage", secret)]
     assert marta.named(marta.named("root", "processGroups")["Transfers"], "processors") == steps
     assert list(marta.named(own_group, "processors").values()) == [own]
 
@@ -290,9 +297,9 @@ def test_queue_and_stored_passwords_outlive_a_crash_and_all_but_the_volume(trans
     stand_in.calls(body := stand_in.request(0), 1)
     transfers.ssh("nifi", "systemctl kill --signal KILL nifi; systemctl stop nifi; rm -r /etc/nifi")
     with silent_keycloak(transfers):
-        changes = transfers.changes("apply", *ONLY_NIFI)
-    assert {resource for _, _, resource in changes if "NiFi" in resource} == set()
+        applied = transfers.dmsctl("apply", "--json", "-vvvv", *ONLY_NIFI)
+    assert [change for change in json.loads(applied.stdout)["changes"] if "NiFi" in change["resource"]] == []
     assert stand_in.calls(body, 3) == [("/attempts", secret), ("/attempts", secret), ("/lineage", secret)]
-    log = transfers.ssh("nifi", "journalctl --unit nifi; ps -eww -o args")
+    log = applied.stderr + transfers.ssh("nifi", "journalctl --unit nifi; ps -eww -o args")
     names = ("nifi/sensitive-key", "nifi/client-secret", "transfers/nifi-secret")
     assert [name for name in names if transfers.secret(name) in log] == []
