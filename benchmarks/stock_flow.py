@@ -4,6 +4,7 @@ It needs a NiFi with the Hadoop NARs, and acts in HDFS as `nifi`.
 """
 
 import time
+import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,6 @@ from tests.scenarios.deployment import Deployment
 from tests.scenarios.people import Sites
 
 _HADOOP = "org.apache.nifi.processors.hadoop."
-_KEY = "/srv/dms/nifi/stock-flow.key"  # the reference copies the user's key to NiFi's disk
 _POLL = 0.25
 
 Step = tuple[str, dict[str, str]]
@@ -37,11 +37,12 @@ def seconds_to_copy(
     """
     canvas = Canvas(nifi_url(lab), Sites(lab).person(admin))
     host = next(name for name, entry in lab.json("show")["hosts"].items() if "nifi" in entry["services"])
+    key = f"/srv/dms/nifi/{uuid.uuid4().hex}.key"  # the reference copies the user's key to NiFi's disk
     with ExitStack() as undo:
-        lab.ssh(host, f"runuser -u nifi -- sh -c 'umask 077; cat > {_KEY}'", stdin=cluster.private_key)
-        undo.callback(lab.ssh, host, f"rm {_KEY}")
+        lab.ssh(host, f"runuser -u nifi -- sh -c 'umask 077; cat > {key}'", stdin=cluster.private_key)
+        undo.callback(lab.ssh, host, f"rm {key}")
         undo.callback(canvas.remove, group := canvas.group("Stock flow"))
-        steps = _steps(source, target, cluster, canvas.service("Kerberos for HDFS"))
+        steps = _steps(source, target, cluster, key, canvas.service("Kerberos for HDFS"))
         lister, fetcher, putter = (canvas.processor(group, kind, properties) for kind, properties in steps)
         canvas.connect(group, lister, ["success"], fetcher)
         canvas.connect(group, fetcher, ["success"], putter)
@@ -61,10 +62,10 @@ def seconds_to_copy(
         return time.monotonic() - started
 
 
-def _steps(source: str, target: str, cluster: Cluster, kerberos: str) -> list[Step]:
+def _steps(source: str, target: str, cluster: Cluster, key: str, kerberos: str) -> list[Step]:
     (origin, _, from_path), (destination, _, to_path) = source.partition(":"), target.partition(":")
     hdfs = {"Kerberos User Service": kerberos}
-    sftp = {"Hostname": cluster.host, "Port": str(cluster.port), "Username": cluster.user, "Private Key Path": _KEY}
+    sftp = {"Hostname": cluster.host, "Port": str(cluster.port), "Username": cluster.user, "Private Key Path": key}
     if (origin, destination) == ("hdfs", "hpc"):
         return [
             (f"{_HADOOP}ListHDFS", {**hdfs, "Directory": from_path}),

@@ -169,6 +169,9 @@ def _print_way_in(inventory: Inventory) -> None:
         )
     if "hue" in inventory.topology.services:
         section("Hue", inventory.web.url("hue"), "Sign in as one of the users.")
+    if "nifi" in inventory.topology.services:
+        client = f"Transfers:                   dmsctl exec {env} -- dms-transfer login {user}"
+        section("NiFi", inventory.web.url("nifi"), "Sign in as a user with admin: true.", client)
     for service in ("ranger", "atlas"):
         if service in inventory.topology.services:
             password = f"dmsctl secret get {env} {service}/admin-password"

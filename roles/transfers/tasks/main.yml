@@ -1,6 +1,6 @@
 ---
 - name: Transfers
-  tags: [nifi, transfers]
+  tags: transfers
   block:
     # A task of its own, since no transfer has to be interrupted for it.
     - name: Tell the transfer service of people, clusters and sources

@@ -1,37 +1,20 @@
-"""NiFi, as its admins and everybody else meet it.
-
-DMSCTL_TEST_NIFI names a folder with nifi-VERSION-bin.zip, which has the Hadoop NARs too. It takes the lab's place.
-"""
+"""NiFi, as its admins and everybody else meet it."""
 
 import hashlib
 import json
-import os
 import re
 import shlex
 import uuid
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import yaml
 from tests.scenarios.canvas import STANDARD, Canvas, nifi_url
 from tests.scenarios.deployment import eventually
+from tests.scenarios.nifi_release import BUILT
 from tests.scenarios.people import Person, Sites, chromium
 
-BUILT = os.environ.get("DMSCTL_TEST_NIFI")
 ONLY_NIFI = ("--tags", "nifi", "--limit", "nifi")
-PLATFORM = """
-provider: lab
-domain: nifi.test
-hosts:
-  nn-1: {services: [namenode, datanode, kerberos, keycloak], volume: 5 GB, public: true}
-  nifi: {services: [nifi], volume: 5 GB, public: true}
-hdfs: {replication: 1}
-users:
-  marta: {email: marta@example.org, admin: true}
-  ana: {email: ana@example.org}
-  bence: {email: bence@example.org}
-"""
 # In the transfer service's place. It notes each call, and answers as the request's ticket lists: 0 is never.
 STAND_IN = """
 import hashlib, http.server, json, threading
@@ -41,7 +24,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         call = [self.path, body, hashlib.sha256(self.headers["Authorization"].encode()).hexdigest()]
         answers = json.loads(body).get("ticket")
-        status = (answers + [200, 200])[sum(body in c for c in seen)] if isinstance(answers, list) else 503
+        status = (answers + [200, 200])[sum(body in c for c in seen)] if isinstance(answers, list) else 200
         seen.append(call)
         with open("/run/stand-in.calls", "a") as calls:
             print(json.dumps(call), file=calls)
@@ -51,22 +34,6 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"done")
 http.server.ThreadingHTTPServer(("127.0.0.1", 8470), Handler).serve_forever()
 """
-
-
-def nifi_section():
-    if not BUILT:
-        return {"version": "2.3.0"}
-    [file] = Path(BUILT).resolve().glob("nifi-*-bin.zip")
-    archive = {"url": str(file), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
-    return {"version": file.name.split("-")[1], "archive": archive}
-
-
-@pytest.fixture(scope="module")
-def transfers(environment):
-    with environment("nifi", PLATFORM) as deployment:
-        deployment.set("nifi", nifi_section())
-        deployment.dmsctl("apply")
-        yield deployment
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +129,7 @@ def test_every_name_works_with_its_certificate_verified(transfers, url, marta):
     line = f"curl -sSf -H @- https://nifi.{domain}/nifi-api/flow/current-user; echo; "
     line += f"curl -sS -o /dev/null -w '%{{redirect_url}}' https://nifi.{domain}/nifi/"
     header = f"Authorization: {marta.session.headers['Authorization']}"
-    user, redirect = transfers.ssh("nn-1", line, stdin=header).splitlines()
+    user, redirect = transfers.ssh("data", line, stdin=header).splitlines()
     assert (json.loads(user)["identity"], redirect) == ("marta", f"{url}/nifi/")
 
 
@@ -237,7 +204,7 @@ def test_admins_flow_writes_to_hdfs(transfers, marta, own_group):
     for processor in (text, put):
         marta.set_state(processor, "RUNNING")
     eventually(lambda: marta.queued(written))
-    assert transfers.hdfs(f"hdfs dfs -cat '{folder}/*'") == "Győr"
+    assert transfers.hdfs(f"hdfs dfs -cat '{folder}/*'", "data") == "Győr"
 
 
 def test_no_processor_spins_while_idle(marta):
