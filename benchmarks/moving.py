@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from tests.scenarios.people import Sites, resolving_localhost
 from tests.scenarios.researchers import Researcher
 
 from benchmarks import stock_flow
-from benchmarks.comparison import Comparison, medians, wait_for_quiet
+from benchmarks.comparison import Comparison, wait_for_quiet
 
 _PLATFORM = """
 domain: bench.test
@@ -111,15 +110,16 @@ class Bench:
 
     def compare(self) -> Iterator[Comparison]:
         cases = [Case(*case) for case in product(_PORTS, _INPUTS, (True, False))]
-        waiting = [case for case in cases if (case.link, case.input) == ("far", "small")]
-        for case in cases[:4]:  # NiFi loads Hadoop's classes, and its JVM warms up
-            self.seconds("stock", case)
-        ours = {case: medians({"ours": partial(self.seconds, "ours", case)})["ours"] for case in cases}
+        # Their peers take minutes, which they spend waiting: for the link, or for HDFS to close each file.
+        waiting = [case for case in cases if case.input == "small" and (case.link == "far" or not case.upward)]
+        self.seconds("stock", Case("near", "small", upward=True))  # NiFi loads Hadoop's classes, and warms up
+        for case in cases[:4]:
+            self.seconds("ours", case)
+        ours = {case: self.seconds("ours", case) for case in cases}
         for case in (case for case in cases if case not in waiting):
             yield from self._rows(case, ours[case], {name: self.seconds(name, case) for name in _peers(case)})
         yield Comparison("Memory, 2 GiB", self.megabytes("2G"), "256 MiB", self.megabytes("256M"), 1.25, " MB")
-        # These take minutes each, and spend them waiting for the link.
-        with ThreadPoolExecutor(4) as pool:
+        with ThreadPoolExecutor(2 * len(waiting)) as pool:
             peers = {case: {name: pool.submit(self.seconds, name, case) for name in _peers(case)} for case in waiting}
         for case in waiting:
             yield from self._rows(case, ours[case], {name: run.result() for name, run in peers[case].items()})

@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import gc
 import resource
 import socket
 import time
@@ -62,6 +63,7 @@ class Attempt:
 
     def run(self) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))  # a source can list files without end
+        gc.set_threshold(50_000)  # each request to a server leaves a few short-lived objects
         self._store = Store(self.settings["store"])
         self._journal, self._furthest = Journal(self._store, self.transfer), 0
         source, target = map(self._place, (self.source, self.target))
@@ -153,7 +155,8 @@ class Attempt:
 
     def _place(self, end: End) -> Place:
         channel = {"socket": f"{self.settings['run']}/{self.transfer.id}.sock", "key": self.transfer.key}
-        return _PLACES[end.address.kind](end, self.transfer.user, {**self.settings, "channel": channel})
+        settings = {**self.settings, "channel": channel, "standing": self.transfer.standing}
+        return _PLACES[end.address.kind](end, self.transfer.user, settings)
 
     async def _open(self, place: Place, cleanup: AsyncExitStack) -> str:
         if not (end := place.end).version:

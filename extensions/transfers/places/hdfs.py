@@ -70,10 +70,11 @@ class Hdfs(FileSystem):
         async with self._request("GET", file.path, "OPEN", offset=offset) as reply:
             async for chunk in reply.content.iter_any():
                 yield chunk
-        # Until a file is closed, its listed size and time stand still.
-        blocks = (await self._ask("GET", file.path, "GET_BLOCK_LOCATIONS", offset=0, length=0))["LocatedBlocks"]
-        if blocks["isUnderConstruction"]:
-            raise Changed("It is still being written.")
+        # An open file is listed with its whole blocks, unless its writer has published more for others to read.
+        if self.settings["standing"] or not (file.size or 0) % MB:
+            blocks = (await self._ask("GET", file.path, "GET_BLOCK_LOCATIONS", offset=0, length=0))["LocatedBlocks"]
+            if blocks["isUnderConstruction"]:
+                raise Changed("It is still being written.")
 
     async def holds(self, path: str, digests: Digests) -> bool:
         """The DataNodes combine the CRCs that they checked as the data came."""

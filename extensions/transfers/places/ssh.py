@@ -122,7 +122,7 @@ class Ssh(FileSystem):
                     handles += await asyncio.gather(*rest)
                 yield handles
             finally:
-                await asyncio.gather(*(handle.close() for handle in handles))
+                await (asyncio.gather(*(handle.close() for handle in handles)) if handles[1:] else handles[0].close())
 
     async def stat(self, path: str) -> Entry | None:
         with self._explained(), suppress(asyncssh.SFTPNoSuchFile):
@@ -153,9 +153,8 @@ class Ssh(FileSystem):
             async with aclosing(in_pieces(fetch, offset, file.size or 0, _PIECE)) as pieces:
                 async for piece in pieces:
                     yield piece
-            now = _entry(file.path, await handles[0].stat())
-        if now.size != file.size or file.stamp not in ("", now.stamp):
-            raise Changed("It changed while it was read.")
+            if file.stamp and file.stamp != _entry(file.path, await handles[0].stat()).stamp:
+                raise Changed("It changed while it was read.")
 
     async def own_sha256(self, file: Entry) -> str | None:
         if not self._has_shell or (file.size or 0) <= _LARGE:

@@ -29,7 +29,11 @@
               Type: notify
               WorkingDirectory: /usr/local/lib/dms/transfers
               ExecStart: ["{{ dms_run.releases.transfers }}/bin/python", -Bum, dms.extensions.transfers.service, /etc/transfers/service.json]
-              Environment: {LC_ALL: C.UTF-8, SSL_CERT_FILE: /etc/ssl/certs/ca-certificates.crt}
+              Environment:
+                LC_ALL: C.UTF-8
+                SSL_CERT_FILE: /etc/ssl/certs/ca-certificates.crt
+                # Otherwise each chunk of data is taken from the kernel and given back.
+                GLIBC_TUNABLES: glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728
               RuntimeDirectory: transfers
               RuntimeDirectoryMode: "0711"
               ReadWritePaths: ["{{ dms.data_root }}/transfers"]
