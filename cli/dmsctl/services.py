@@ -100,7 +100,7 @@ def _acme(part: str) -> Service:
 
 
 def _catalogue(part: str, **row: object) -> Service:
-    probe = {"kind": "catalogue", "problems": f"/run/{part}/problems", "advisory": "yes"}
+    probe = {"kind": "problems", "problems": f"/run/{part}/problems", "advisory": "yes"}
     data = "the events that webhooks have yet to get"
     return Service(role="catalogue", stage="clusters", units={part: probe}, data=data, **row)  # type: ignore[arg-type]
 
@@ -356,7 +356,7 @@ PARTS: Mapping[str, Service] = {
     "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",)),
     "transfers": Service(
         role="transfers",
-        units={"transfers": {"kind": "catalogue", "problems": "/run/transfers/problems", "advisory": "yes"}},
+        units={"transfers": {"kind": "problems", "problems": "/run/transfers/problems", "advisory": "yes"}},
         releases=("transfers",),
         passwords=("transfers/client-secret", "transfers/ckan-secret", "transfers/nifi-secret"),
         data="the list of transfers, and the record of which files the standing ones have taken",

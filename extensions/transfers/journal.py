@@ -62,6 +62,12 @@ class Journal:
         """Say whether an earlier attempt may have begun it."""
         return not self._store.add_part(self.transfer, path)
 
+    def mark(self, part: str, length: int, crc32c: int) -> None:
+        self._store.add_mark(self.transfer, part, length, crc32c)
+
+    def mark_before(self, part: str, length: int) -> tuple[int, int]:
+        return self._store.mark_before(self.transfer, part, length)
+
     def part_is_gone(self, path: str) -> None:
         self._store.remove_part(self.transfer, path)
 

@@ -13,7 +13,7 @@ from .places.ckan import Ckan
 from .places.place import MB, Chunks, Digests, Entry, FileSystem, Place, Target
 from .selection import PART_ENDING, together
 
-_SMALL = MB
+_SMALL, _MARK_EVERY = MB, 8 * MB
 
 
 @dataclass
@@ -47,23 +47,24 @@ class Copy:
         return known or await self.source.sha256(self.file)
 
     async def _send(self) -> tuple[int, str]:
-        target, digests = self.target, Digests()
-        if isinstance(target, Ckan):
-            async with aclosing(await self._read(digests, 0)) as chunks:
-                await target.upload(self.path, chunks, self.file.size, digests)
-            if not await target.holds(self.path, digests):
-                raise Damaged
-            return digests.size, digests.sha256
+        if isinstance(self.target, FileSystem):
+            return await self._write(self.target)
+        assert isinstance(self.target, Ckan)
+        async with aclosing(await self._read(digests := Digests(), 0)) as chunks:
+            await self.target.upload(self.path, chunks, self.file.size, digests)
+        if not await self.target.holds(self.path, digests):
+            raise Damaged
+        return digests.size, digests.sha256
 
-        assert isinstance(target, FileSystem)
-        part, offset = await self._part(target)
-        is_whole = not offset or self.source.costly_to_reread
-        if offset and is_whole:
-            await digests.add_all(_first(target.read(await target.stat(part) or Entry(part, "file", 0)), offset))
+    async def _write(self, target: FileSystem) -> tuple[int, str]:
+        (part, offset), digests = await self._part(target), Digests()
+        if offset and self.source.costly_to_reread:
+            offset = (digests := await self._digests_so_far(target, part, offset)).size
+        is_whole = digests.size == offset
         self._count(offset)
         # A file that was private stays so.
         mode = self.existing.mode | stat.S_IWUSR if self.existing and self.existing.mode is not None else None
-        async with aclosing(await self._read(digests, offset)) as chunks:
+        async with aclosing(await self._read(digests, offset, part)) as chunks:
             await target.write(part, chunks, offset, self.file.size, mode)
         if is_whole:
             size, sha256, is_right = digests.size, digests.sha256, await target.holds(part, digests)
@@ -78,6 +79,13 @@ class Copy:
         self.journal.part_is_gone(part)
         return size, sha256
 
+    async def _digests_so_far(self, target: FileSystem, part: str, length: int) -> Digests:
+        """The source has no checksum, so what is there is checked against a note of what was sent."""
+        mark, crc32c = self.journal.mark_before(part, length)
+        wanted = length if target.appends_only else mark
+        digests = await Digests().add_all(_first(target.read(Entry(part, "file", wanted)), wanted))
+        return digests if target.appends_only or digests.crc32c == crc32c else Digests()
+
     async def _part(self, target: FileSystem) -> tuple[str, int]:
         """Return the name to write under, and how much of it an earlier attempt has left."""
         identity = repr((self.journal.transfer, self.path, self.file.stamp)).encode()
@@ -87,14 +95,14 @@ class Copy:
         offset = (found.size or 0) - target.holes if found else 0
         return part, offset if _SMALL < offset < (self.file.size or 0) else 0
 
-    async def _read(self, digests: Digests, offset: int) -> Chunks:
+    async def _read(self, digests: Digests, offset: int, part: str = "") -> Chunks:
         """A small file is read first, so that it does not stand open at the target while it is on its way."""
-        chunks = self._checked(digests, offset)
+        chunks = self._checked(digests, offset, part)
         if self.file.size is None or self.file.size > _SMALL:
             return chunks
         return _just(b"".join([chunk async for chunk in chunks]))
 
-    async def _checked(self, digests: Digests, offset: int) -> Chunks:
+    async def _checked(self, digests: Digests, offset: int, part: str) -> Chunks:
         """It fails before it ends, so that no target takes a wrong file for whole."""
         theirs = None if offset else asyncio.ensure_future(self.source.own_sha256(self.file))
         try:
@@ -104,6 +112,8 @@ class Copy:
                         raise Changed("It is longer than it was listed.")
                     digests.add(chunk)
                     self._count(len(chunk))
+                    if part and self.source.costly_to_reread and digests.size % _MARK_EVERY < len(chunk):
+                        self.journal.mark(part, digests.size, digests.crc32c)
                     yield chunk
             if self.file.size not in (None, offset):
                 raise Changed("It is shorter than it was listed.")

@@ -32,6 +32,10 @@ CREATE INDEX IF NOT EXISTS taken_by_source ON taken (source);
 CREATE TABLE IF NOT EXISTS parts (
     transfer TEXT REFERENCES transfers ON DELETE CASCADE, path BLOB, PRIMARY KEY (transfer, path)
 );
+CREATE TABLE IF NOT EXISTS marks (
+    transfer TEXT, path BLOB, length INTEGER, crc32c INTEGER,
+    PRIMARY KEY (transfer, path, length), FOREIGN KEY (transfer, path) REFERENCES parts ON DELETE CASCADE
+);
 CREATE TABLE IF NOT EXISTS refusals (
     user TEXT, credential TEXT, version TEXT, cause TEXT, PRIMARY KEY (user, credential)
 );
@@ -165,6 +169,14 @@ class Store:
 
     def remove_part(self, id: str, path: str) -> None:
         self._db.execute("DELETE FROM parts WHERE transfer = ? AND path = ?", (id, _blob(path)))
+
+    def add_mark(self, id: str, path: str, length: int, crc32c: int) -> None:
+        self._db.execute("REPLACE INTO marks VALUES (?, ?, ?, ?)", (id, _blob(path), length, crc32c))
+
+    def mark_before(self, id: str, path: str, length: int) -> tuple[int, int]:
+        query = "SELECT max(length), crc32c FROM marks WHERE (transfer, path) = (?, ?) AND length <= ?"
+        [(mark, crc32c)] = self._db.execute(query, (id, _blob(path), length))
+        return mark or 0, crc32c or 0
 
     def refusal(self, user: str, credential: str, version: str) -> str | None:
         query = "SELECT cause FROM refusals WHERE (user, credential, version) = (?, ?, ?)"

@@ -33,7 +33,7 @@ def _atlas(settings: str) -> None:
     Atlas(**json.loads(Path(settings).read_bytes())["atlas"], timeout=20).prove()
 
 
-def _catalogue(problems: str) -> None:
+def _problems(problems: str) -> None:
     failing = {file.name: json.loads(file.read_bytes()) for file in sorted(Path(problems).glob("*"))}
     if lasting := [
         f"{name}: {found['cause']}" for name, found in failing.items() if found["since"] < time.time() - _BLIP
@@ -109,7 +109,6 @@ def _nifi(group: str) -> None:
 _PROBES: dict[str, Callable[..., object]] = {
     "acme": _acme,
     "atlas": _atlas,
-    "catalogue": _catalogue,
     "ckan": _ckan,
     "ckan_worker": _ckan_worker,
     "datanode": _datanode,
@@ -122,6 +121,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "names": _names,
     "nifi": _nifi,
     "postgresql": _postgresql,
+    "problems": _problems,
     "redis": _redis,
     "running": lambda: None,
     "secondary_namenode": lambda url, principal: Daemon(url, principal).bean("SecondaryNameNode"),

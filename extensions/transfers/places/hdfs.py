@@ -31,6 +31,7 @@ class _Missing(Changed):
 
 class Hdfs(FileSystem):
     shows_unfinished = False
+    appends_only = True
 
     async def open(self, cleanup: AsyncExitStack) -> str:
         self._session = await cleanup.enter_async_context(http.new_session(limit=_OPEN_AT_ONCE))

@@ -102,6 +102,8 @@ class FileSystem(Target):
 
     holes = 0
     """How much of an interrupted file's end cannot be trusted."""
+    appends_only = False
+    """A file can go on only at its end, and the place has checksums of its own for the rest."""
 
     @abstractmethod
     async def write(self, path: str, chunks: Chunks, offset: int, size: int | None, mode: int | None) -> None: ...

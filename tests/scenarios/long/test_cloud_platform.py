@@ -110,6 +110,7 @@ def test_volume_is_found_by_its_id_after_a_reboot_and_grows(site):
         assert "cannot shrink" in site.refusal("apply", code=2)
 
 
+@pytest.mark.release
 def test_new_servers_come_up_around_the_data_and_address_that_destroy_kept(site, project):
     made = site.ssh("ckan", "ckan user add kept email=kept@example.org password=kept-over-destroy 2>&1")
     assert "kept" in made

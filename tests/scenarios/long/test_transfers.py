@@ -261,20 +261,68 @@ def test_transfer_goes_on_after_lost_connections_and_restarts(ana, large, hdfs):
     assert int(lab.ssh("nifi", "du -sm /srv/dms/nifi /srv/dms/transfers | sort -n | tail -1").split()[0]) < 50
 
 
-def test_stopped_client_goes_on_where_it_was_and_a_cancel_leaves_nothing(ana, large, tmp_path):
-    ana.lab.ssh("hpc", f"mkdir /srv/feeds/slow; head -c 40M ~{ana.account}/large/big > /srv/feeds/slow/big")
-    client = ana.start("copy", "source:web/slow/big", tmp_path)
-    eventually(lambda: any(file.stat().st_size > MB for file in tmp_path.iterdir()))
+@pytest.fixture
+def slow(ana, large):
+    """A file that the web server sends at a crawl, until `hurry`."""
+    ana.lab.ssh("hpc", f"mkdir -p /srv/feeds/slow; touch /srv/crawl; cp ~{ana.account}/large/big /srv/feeds/slow")
+    return "source:web/slow/big"
+
+
+def hurry(lab):
+    """Return the bytes that the web server has sent of it so far."""
+    log = "rm -f /srv/crawl; awk '/slow/ {sum += $10} END {print sum + 0}' /var/log/nginx/access.log"
+    return float(lab.ssh("hpc", log))
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_stopped_client_goes_on_where_it_was_unless_that_is_damaged(ana, slow, large, tmp_path, damaged):
+    client = ana.start("copy", slow, tmp_path)
+    [part] = eventually(lambda: [file for file in tmp_path.iterdir() if file.stat().st_size > 17 * MB])
     client.kill()
     client.communicate()
-    assert not (tmp_path / "big").exists()
+    assert part.name != "big"
+    if damaged:
+        with part.open("r+b") as file:
+            file.write(bytes(100))
     earlier = ana.json("list")["transfers"][-1]["id"]
-    assert ana.json("copy", "source:web/slow/big", tmp_path)["id"] == earlier
-    assert digests(tmp_path) == {"big": ana.lab.ssh("hpc", "sha256sum /srv/feeds/slow/big").split()[0]}
+    hurry(ana.lab)
+    ana.until(earlier, "retrying", "paused")
+    before = hurry(ana.lab)
+    assert ana.json("copy", slow, tmp_path)["id"] == earlier
+    assert digests(tmp_path) == large
+    assert (hurry(ana.lab) - before >= 300 * MB) is damaged
 
-    under_way(ana, id := ana.submit("source:web/slow/big", "hpc:cluster-1/~/cancelled/"), 1)
-    assert ana.json("cancel", id)["state"] == "cancelled"
+
+def test_copy_that_is_damaged_at_the_target_is_made_again(ana, slow, large):
+    id = ana.submit(slow, "hpc:cluster-1/~/damaged/")
+    eventually(lambda: ana.on_cluster("find damaged -type f -size +17M || true"))
+    ana.on_cluster("dd if=/dev/zero of=$(find damaged -type f) count=1 conv=notrunc")
+    hurry(ana.lab)
+    ana.until(id, "done", "failed")
+    assert ana.digests_on_cluster("damaged") == large
+
+
+def test_cancel_or_a_closed_account_ends_a_transfer_and_leaves_nothing(ana, bence, slow, sites):
+    his, hers = bence.submit(slow, "hdfs:/user/bence/closed/"), ana.submit(slow, "hpc:cluster-1/~/cancelled/")
+    under_way(ana, hers, 1)
+    assert ana.json("cancel", hers)["state"] == "cancelled"
     assert ana.on_cluster("ls -A cancelled") == ""
+    under_way(bence, his, 1)
+    with ana.lab.edited("users/bence/disabled", True):
+        ana.lab.dmsctl("apply", "--tags", "transfers", "--limit", "nifi")
+        eventually(lambda: Files(sites, "marta").names("/user/bence/closed") == [])
+    ana.lab.dmsctl("apply", "--tags", "transfers", "--limit", "nifi")
+    assert "is closed" in bence.status(his)["cause"]
+
+
+def test_file_that_is_open_in_hdfs_is_not_taken_for_whole(ana, hdfs):
+    def content():
+        yield bytes(MB)
+        eventually(lambda: Files(ana.sites, "ana")("GET", "/user/ana/open", "GETFILESTATUS").ok)
+        assert re.search("still being written|longer than", ana.refusal("hdfs:/user/ana/open", "hdfs:/user/ana/half/"))
+
+    assert hdfs.may("PUT", "/user/ana/open", "CREATE", content())
+    assert hdfs.names("/user/ana/half") == []
 
 
 def test_standing_transfers_take_each_whole_file_once(ana, hdfs, sites):

@@ -43,7 +43,8 @@ _NGINX = """
 user www-data; events {} http { access_log /var/log/nginx/access.log; server {
     listen 443 ssl; ssl_certificate /root/web.crt; ssl_certificate_key /root/web.key;
     location /open/ { alias /srv/feeds/; autoindex on; }
-    location /open/slow/ { alias /srv/feeds/slow/; limit_rate 1m; }
+    location /open/slow/ { alias /srv/feeds/slow/; limit_rate $rate; }
+    set $rate 0; if (-f /srv/crawl) { set $rate 1m; }
     location /members/ { alias /srv/feeds/; autoindex on; auth_basic in; auth_basic_user_file /etc/nginx/members; }
     location = /open/for-members.nc { return 302 /open/feed/?sign-in; }
     location = /open/elsewhere { return 302 http://data.move.test/; }
