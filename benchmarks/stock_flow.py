@@ -3,6 +3,7 @@
 It needs a NiFi with the Hadoop NARs, and acts in HDFS as `nifi`.
 """
 
+import threading
 import time
 import uuid
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from tests.scenarios.people import Sites
 
 _HADOOP = "org.apache.nifi.processors.hadoop."
 _POLL = 0.25
+_SIGNING_IN = threading.Lock()
 
 Step = tuple[str, dict[str, str]]
 
@@ -35,7 +37,8 @@ def seconds_to_copy(
     The first run after a start of NiFi also loads Hadoop's classes. A file of the last few seconds may be left for the
     next listing, a minute later.
     """
-    canvas = Canvas(nifi_url(lab), Sites(lab).person(admin))
+    with _SIGNING_IN:  # Keycloak refuses one of two logins that come at once
+        canvas = Canvas(nifi_url(lab), Sites(lab).person(admin))
     host = next(name for name, entry in lab.json("show")["hosts"].items() if "nifi" in entry["services"])
     key = f"/srv/dms/nifi/{uuid.uuid4().hex}.key"  # the reference copies the user's key to NiFi's disk
     with ExitStack() as undo:
