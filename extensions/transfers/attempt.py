@@ -150,7 +150,11 @@ class Attempt:
         """Say whether the transfer is still wanted."""
         progress = self._journal.progress()
         self._furthest = max(self._furthest, progress["bytes_done"])
-        changes = {"progress": progress} if progress["files"] or self.transfer.standing else {}
+        changes: dict[str, object] = {}
+        if self.transfer.standing:  # its cause stays until a whole run has worked
+            changes = {"progress": progress}
+        elif progress["files"]:
+            changes = {"progress": progress, "cause": ""}
         return self._store.update(self.transfer.id, _RUNNING, heard=time.time(), **changes)
 
     def _place(self, end: End) -> Place:
