@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from dms_transfer import reference
 from dms_transfer.local_files import LocalFiles
 from dms_transfer.output import printable
 from hypothesis import given
@@ -167,3 +168,9 @@ def test_platform_can_touch_only_what_the_command_named(tmp_path):
 
 def test_name_cannot_steer_the_terminal():
     assert printable("Győr\x1b[2J\n\udcff") == "Győr\\x1b[2J\\n\\udcff"
+
+
+def test_references_flags_become_places():
+    assert reference.places("in", "/scratch", "ana", "one", True) == ("hdfs:/user/ana/in", "hpc:one/scratch/")
+    source, target = map(addresses.parse, reference.places("~/out", "", "ana", "one", False))
+    assert (str(source), str(target)) == ("hpc:one/~/out", "hdfs:/user/ana/")

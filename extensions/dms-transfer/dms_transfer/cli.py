@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dms_transfer import following, logins, output, sign_in
+from dms_transfer import following, logins, output, reference, sign_in
 from dms_transfer.errors import BadInput, Failure
 from dms_transfer.following import path_of
 from dms_transfer.output import Transfer, result
@@ -196,26 +196,12 @@ def _add_reference_command(name: str, summary: str, to_cluster: bool) -> None:
         as_json: Json = False,
     ) -> None:
         known = (service := Service()).ask("GET", "places")
-        cluster = _cluster_at(known["clusters"], host, port)
+        cluster = reference.cluster_at(known["clusters"], host, port)
         if given := {**({"user": user} if user else {}), **logins.key_files(key, None)}:
             logins.keep(service, cluster, given)
-        homes = [("hdfs:", f"/user/{known['user']}"), (f"hpc:{cluster}", "/~")][:: 1 if to_cluster else -1]
-        source, target = (
-            start + (path if path.startswith("/") else f"{home}/{path.removeprefix('~')}")
-            for (start, home), path in zip(homes, (source, f"{target or '.'}/"), strict=True)
-        )
+        source, target = reference.places(source, target, known["user"], cluster, to_cluster)
         options = {} if recursive else {"depth": "1"}
         _report(following.copy(service, source, target, wait, **options), as_json, is_new=True)
-
-
-def _cluster_at(clusters: dict[str, Any], host: str, port: int | None) -> str:
-    for name, entry in clusters.items():
-        if host.lower() in (name, entry["host"].lower()) and port in (None, entry["port"]):
-            return name
-    known = ", ".join(f"{entry['host']}:{entry['port']}" for entry in clusters.values()) or "none"
-    raise BadInput(
-        f"{host}{f':{port}' if port else ''} is not a cluster that the operator has named. There are: {known}."
-    )
 
 
 _add_reference_command("hdfs2hpc", "Copy from HDFS to a cluster, with data-transfer-cli's flags.", to_cluster=True)
