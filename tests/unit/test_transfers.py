@@ -158,6 +158,7 @@ def test_platform_can_touch_only_what_the_command_named(tmp_path):
         lambda: list(source.read(f"{tmp_path}/in/../private", 0)),
         lambda: source.write(f"{tmp_path}/in/{part}", [b"new"], 0, None),
         lambda: target.rename(f"{tmp_path}/{part}", f"{tmp_path}/private"),
+        lambda: target.read(f"{tmp_path}/out/kept", 0),
         lambda: target.remove(f"{tmp_path}/out/kept"),
         lambda: target.children(str(tmp_path)),
     ):

@@ -72,9 +72,7 @@ class LocalFiles:
             return [_entry(child.path, child.stat(follow_symlinks=child.is_file())) for child in found]
 
     def read(self, path: str, offset: int) -> Iterator[bytes]:
-        if self.is_target:
-            raise _OUTSIDE
-        yield from _chunks(self._allowed(path), offset)
+        return _chunks(self._part(path) if self.is_target else self._allowed(path), offset)
 
     def sha256(self, path: str) -> str:
         digest = hashlib.sha256()
