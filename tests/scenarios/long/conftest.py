@@ -1,7 +1,6 @@
 import pytest
 from tests.cloud.fixtures import cloud  # noqa: F401
 from tests.scenarios.deployment import SMALL
-from tests.scenarios.long import transfer_platform
 from tests.scenarios.portal import Portal
 from tests.scenarios.project import Project
 
@@ -31,14 +30,6 @@ def lab(faults):
 @pytest.fixture(scope="session")
 def portal(lab):
     return Portal(lab)
-
-
-@pytest.fixture(scope="session")
-def transfers(environment, tmp_path_factory):
-    """One platform for NiFi, Vault and the transfers."""
-    with environment("transfers", transfer_platform.PLATFORM) as deployment:
-        transfer_platform.set_up(deployment, tmp_path_factory.mktemp("keys"))
-        yield deployment
 
 
 @pytest.fixture(scope="module")

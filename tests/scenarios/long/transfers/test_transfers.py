@@ -3,12 +3,13 @@
 import itertools
 import random
 import re
+import subprocess
 import time
 
 import pytest
 from tests.scenarios.deployment import eventually, run
 from tests.scenarios.governed import Files
-from tests.scenarios.long.transfer_platform import PASSWORD, S3_SECRET
+from tests.scenarios.long.transfers.servers import PASSWORD, S3_SECRET
 from tests.scenarios.people import Sites, chromium
 from tests.scenarios.researchers import Researcher, digests, fill
 from tests.scenarios.traces import command_lines
@@ -315,13 +316,12 @@ def test_cancel_or_a_closed_account_ends_a_transfer_and_leaves_nothing(ana, benc
     assert "is closed" in bence.status(his)["cause"]
 
 
-def test_file_that_is_open_in_hdfs_is_not_taken_for_whole(ana, hdfs):
-    def content():
-        yield bytes(MB)
-        eventually(lambda: Files(ana.sites, "ana")("GET", "/user/ana/open", "GETFILESTATUS").ok)
-        assert re.search("still being written|longer than", ana.refusal("hdfs:/user/ana/open", "hdfs:/user/ana/half/"))
-
-    assert hdfs.may("PUT", "/user/ana/open", "CREATE", content())
+def test_file_that_is_open_in_hdfs_is_not_taken_for_whole(ana, hdfs, sites):
+    line = 'IFS= read -r password; printf "%s\\n" "$password" | kinit ana >/dev/null && hdfs dfs -put -d - open'
+    with subprocess.Popen(ana.lab.command("ssh", "data", "--", line), stdin=subprocess.PIPE, text=True) as writer:
+        print(sites.person("ana").password, "its first line", sep="\n", file=writer.stdin, flush=True)
+        eventually(lambda: "open" in hdfs.names("/user/ana"))
+        assert "still being written" in ana.refusal("hdfs:/user/ana/open", "hdfs:/user/ana/half/")
     assert hdfs.names("/user/ana/half") == []
 
 
