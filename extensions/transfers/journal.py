@@ -5,6 +5,8 @@ from typing import Any
 from .places.place import Entry
 from .store import Store, Taken, Transfer
 
+COUNTS = ("files", "copied", "skipped", "failed", "left_out", "bytes", "bytes_done")
+
 _NAMES_KEPT = 50
 
 
@@ -12,7 +14,7 @@ class Journal:
     def __init__(self, store: Store, transfer: Transfer) -> None:
         self._store, self._transfer, self.transfer = store, transfer, transfer.id
         self._earlier = {file.source: file for file in store.taken(transfer.id)}
-        self.counts = dict.fromkeys(("files", "copied", "skipped", "failed", "left_out", "bytes", "bytes_done"), 0)
+        self.counts = dict.fromkeys(COUNTS, 0)
         self.failures: list[dict[str, str]] = []
         self._left_out: list[str] = []
         self.under_way = 0

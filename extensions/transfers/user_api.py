@@ -14,6 +14,7 @@ from . import addresses, ssh_keys
 from .dispatch import Dispatcher
 from .errors import Failed, Interrupted
 from .housekeeping import resume_renewed
+from .journal import COUNTS
 from .store import UNFINISHED, Transfer
 
 _ROOT = "/transfers/v1"
@@ -21,7 +22,7 @@ _MOST_UNFINISHED = 1000
 _LOGIN_FIELDS = ("user", "key", "passphrase", "certificate", "password", "token")
 _SHOWN_FIELDS = ("user", "jump_user", "host_key", "endpoint", "region")
 _NO_PROGRESS = {
-    **dict.fromkeys(("files", "copied", "skipped", "failed", "left_out", "bytes", "bytes_done"), 0),
+    **dict.fromkeys(COUNTS, 0),
     "failures": [],
     "left_out_paths": [],
 }

@@ -98,7 +98,8 @@ class Web(Place):
         page = bytearray()
         async with self._get(url) as reply:
             async for chunk in reply.content.iter_any():
-                if len(page := page + chunk) > _LARGEST_PAGE:
+                page += chunk
+                if len(page) > _LARGEST_PAGE:
                     raise Failed(f"The folder's listing is larger than {_LARGEST_PAGE // MB} MB.")
         return reply.url, bytes(page)
 
