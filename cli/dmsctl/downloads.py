@@ -6,7 +6,7 @@ from dmsctl.services import TABLE
 
 SETTINGS = {
     **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger", "atlas", "hue")},
-    **{name: (name, "archive") for name in ("nifi", "vault")},
+    **{name: (name, "archive") for name in ("nifi", "vault", "restic")},
     "transfers": ("nifi", "archive"),
     "hadoop": ("hdfs", "archive"),
     "inotify": ("hdfs", "archive"),

@@ -83,8 +83,12 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
 
 
 def releases_of(environment: Environment) -> dict[str, Release]:
-    every = recipes(environment.platform, environment.folder)
-    return {name: Release(every[name], environment.folder / "locks") for name in downloads.needed(environment.topology)}
+    """Return those that the hosts run, and restic, which a restore needs in any case."""
+    every, names = (
+        recipes(environment.platform, environment.folder),
+        (*downloads.needed(environment.topology), "restic"),
+    )
+    return {name: Release(every[name], environment.folder / "locks") for name in names}
 
 
 def download_first(environment: Environment) -> list[dict[str, str]]:

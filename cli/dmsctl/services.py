@@ -1,4 +1,4 @@
-"""The table of services. Validation, firewall, secrets, packages, health and prune all read it."""
+"""The table of services. Validation, firewall, secrets, packages, health, backup and prune all read it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,24 @@ Probe = Mapping[str, str]
 
 `status` reports one that is `advisory`, but `apply` does not wait for it.
 """
+
+
+@dataclass(frozen=True)
+class Store:
+    """Data that is backed up as of one moment, and restored as a whole."""
+
+    name: str
+    service: str
+    """What `restore --service` calls it."""
+    kind: str = "folders"
+    """How it is read and written: a key of KINDS in module_utils/backup/stores.py."""
+    folders: tuple[str, ...] = ()
+    """Under DATA_ROOT."""
+    databases: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
+    """Other parts that use it. They stop for a restore, and pause while folders are copied."""
+    first: bool = False
+    """It is restored before anything starts, since HDFS needs it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,9 @@ class Service:
     memory_share: float = 0
     data: str | None = None
     """What is lost with its folder on the volume."""
+    store: Store | None = None
+    renewed_with: str | None = None
+    """Its folder is in no backup, and starts empty when this service is restored."""
 
 
 def _hdfs_daemon(
@@ -73,7 +94,7 @@ def _hdfs_daemon(
     )
 
 
-def _solr(part: str, core: str, memory_share: float, data: str) -> Service:
+def _solr(part: str, core: str, memory_share: float, data: str, **row: object) -> Service:
     url = f"http://127.0.0.1:{core}/select?q=*:*&rows=0"
     return Service(
         role="solr",
@@ -82,6 +103,7 @@ def _solr(part: str, core: str, memory_share: float, data: str) -> Service:
         passwords=(f"{part}/password",),
         memory_share=memory_share,
         data=data,
+        **row,  # type: ignore[arg-type]
     )
 
 
@@ -89,13 +111,15 @@ def acme_part(site: str) -> str:
     return "acme" if site == "ckan" else f"{site}-acme"  # hosts have CKAN's under the short name
 
 
-def _acme(part: str) -> Service:
+def _acme(site: str) -> Service:
+    part = acme_part(site)
     return Service(
         role="acme",
         public_ports=("80/tcp",),  # the CA comes from anywhere, whatever the site's allow_from says
         units={f"dms-{part}": {"kind": "acme", "link": f"{DATA_ROOT}/{part}/current", "advisory": "yes"}},
         packages=("certbot",),
         data="the ACME account and its certificates",
+        store=Store(part, site, folders=(part,)),
     )
 
 
@@ -129,6 +153,7 @@ SERVICES: Mapping[str, Service] = {
         principals=("health",),
         passwords=("kerberos/service-seed", "kerberos/admin-password", "kerberos/verify-password"),
         data="every Kerberos principal and password",
+        store=Store("kerberos", "kerberos", "kdc", folders=("kerberos/realm",), first=True),
     ),
     "namenode": _hdfs_daemon(
         "namenode",
@@ -141,6 +166,7 @@ SERVICES: Mapping[str, Service] = {
         ports=("8020/tcp",),
         memory_share=0.5,
         data="the names of all files in HDFS",
+        store=Store("hdfs-namespace", "hdfs", "namespace", folders=("namenode/name",), first=True),
     ),
     "secondary-namenode": _hdfs_daemon(
         "secondary_namenode",
@@ -173,6 +199,7 @@ SERVICES: Mapping[str, Service] = {
         releases=("ckan",),
         passwords=("ckan/admin-password", "ckan/secret-key", "ckan/token-secret"),
         data="CKAN's uploaded files, datasets, accounts and DataStore tables",
+        store=Store("ckan", "ckan", "ckan", ("ckan/storage",), ("ckan", "datastore")),
     ),
     "keycloak": Service(
         role="keycloak",
@@ -191,6 +218,7 @@ SERVICES: Mapping[str, Service] = {
         ),
         memory_share=0.4,
         data="Keycloak's signing keys, open logins and second factors",
+        store=Store("keycloak", "keycloak", "databases", databases=("keycloak",)),
     ),
     "hdfs-gateway": Service(
         role="hdfs",
@@ -239,6 +267,7 @@ SERVICES: Mapping[str, Service] = {
         ),
         memory_share=0.3,
         data="the policies that admins added in Ranger",
+        store=Store("ranger", "ranger", "databases", databases=("ranger",)),
     ),
     "atlas": Service(
         role="atlas",
@@ -257,6 +286,7 @@ SERVICES: Mapping[str, Service] = {
         passwords=("atlas/admin-password", "atlas/catalogue-password", "atlas/directory-password"),
         memory_share=0.4,
         data="the glossaries, classifications, lineage and saved searches in Atlas",
+        store=Store("atlas", "atlas", folders=("atlas", "atlas-solr"), users=("atlas-solr",)),
     ),
     "hue": Service(
         role="hue",
@@ -272,6 +302,7 @@ SERVICES: Mapping[str, Service] = {
         principals=("hue",),
         passwords=("hue/client-secret", "hue/database-password", "hue/secret-key"),
         data="Hue's open logins and preferences",
+        store=Store("hue", "hue", "databases", databases=("hue",)),
     ),
     "vault": Service(
         role="vault",
@@ -286,6 +317,7 @@ SERVICES: Mapping[str, Service] = {
         releases=("vault",),
         passwords=("vault/seal-secret", "vault/transfers-password"),
         data="the keys and passwords that people stored for their transfers",
+        store=Store("vault", "vault", folders=("vault",)),
     ),
     "nifi": Service(
         role="nifi",
@@ -302,6 +334,7 @@ SERVICES: Mapping[str, Service] = {
         passwords=("nifi/client-secret", "nifi/sensitive-key"),
         memory_share=0.4,
         data="the flows that admins drew, NiFi's queues and its provenance",
+        store=Store("nifi", "nifi", folders=("nifi", "transfers"), users=("transfers",)),
     ),
 }
 """What an operator can list under a host's `services`."""
@@ -328,12 +361,18 @@ PARTS: Mapping[str, Service] = {
         principals=("hdfs", "HTTP"),
         passwords=("hdfs/cookie-secret",),
     ),
-    "hdfs-cluster": Service(role="hdfs", tasks="cluster", stage="clusters"),
+    "hdfs-cluster": Service(
+        role="hdfs",
+        tasks="cluster",
+        stage="clusters",
+        store=Store("hdfs-files", "hdfs", "hdfs", users=("hdfs-gateway", "hue", "nifi", "transfers")),
+    ),
     "collections": Service(
         role="hdfs",
         tasks="collections",
         stage="clusters",
         units={"hdfs-collections": {"kind": "running"}},
+        renewed_with="hdfs",
     ),
     "postgresql": Service(
         role="postgresql",
@@ -347,13 +386,27 @@ PARTS: Mapping[str, Service] = {
         units={"redis-server": {"kind": "redis", "socket": "/run/redis/redis.sock"}},
         packages=("redis-server",),
         data="CKAN's queued jobs",
+        renewed_with="ckan",
     ),
-    "solr": _solr("solr", "8983/solr/ckan", 0.25, "CKAN's search index"),
-    "ranger-solr": _solr("ranger-solr", "8984/solr/ranger_audits", 0.15, "Ranger's audit of who read and wrote what"),
-    "ranger-plugin": Service(role="ranger", tasks="plugin", stage="clusters", releases=("ranger-plugin",)),
+    "solr": _solr("solr", "8983/solr/ckan", 0.25, "CKAN's search index", renewed_with="ckan"),
+    "ranger-solr": _solr(
+        "ranger-solr",
+        "8984/solr/ranger_audits",
+        0.15,
+        "Ranger's audit of who read and wrote what",
+        store=Store("ranger-audit", "ranger", folders=("ranger-solr",)),
+    ),
+    "ranger-plugin": Service(
+        role="ranger",
+        tasks="plugin",
+        stage="clusters",
+        releases=("ranger-plugin",),
+        # So that a restored HDFS never serves without the policies.
+        store=Store("ranger-plugin", "hdfs", folders=("ranger-plugin",), users=("namenode",), first=True),
+    ),
     "atlas-solr": _solr("atlas-solr", "8985/solr/vertex_index", 0.15, "Atlas's search index"),
-    "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",)),
-    "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",)),
+    "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",), renewed_with="hdfs"),
+    "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",), renewed_with="ckan"),
     "transfers": Service(
         role="transfers",
         units={"transfers": {"kind": "problems", "problems": "/run/transfers/problems", "advisory": "yes"}},
@@ -387,9 +440,12 @@ PARTS: Mapping[str, Service] = {
         principals=("password-relay",),
         passwords=("openldap/keycloak-password", "openldap/hdfs-password"),
         data="the directory, with its record of who has left",
+        store=Store("openldap", "keycloak", folders=("openldap",), first=True),
     ),
     "landing-page": Service(role="landing_page"),
-    **{acme_part(name): _acme(acme_part(name)) for name in SITES},
+    "backup": Service(role="backup", stage="clusters", releases=("restic",)),
+    "backup-timer": Service(role="backup", tasks="timer", stage="clusters", units={"dms-backup": {"kind": "running"}}),
+    **{acme_part(name): _acme(name) for name in SITES},
 }
 """What services bring with them."""
 

@@ -48,6 +48,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "transfers": TransfersRecipe(cache),
         "hue": HueRecipe(platform.hue, folder),
         "vault": vault_recipe(platform.vault, folder, cache),
+        "restic": FromConda("restic", platform.restic.version, cache, "restic", "bin", ()),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),
         "ranger-plugin": RangerPlugin(
             "ranger-plugin", platform.ranger.version, platform.ranger.plugin_archive, folder, cache
@@ -56,6 +57,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
     for name, landmark in (
         ("java", "bin/java"),
         ("solr", "server/start.jar"),
+        ("restic", "restic"),
         ("hadoop", "share/hadoop/hdfs"),
         ("httpfs", "share/hadoop/hdfs"),
     ):

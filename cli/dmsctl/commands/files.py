@@ -110,4 +110,6 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
     if platform.collections:
         paths = topology.collection_paths
         shown["collections"] = {name: {**entry, "path": paths[name]} for name, entry in every["collections"].items()}
+    if platform.backup:
+        shown |= {"backup": every["backup"], "restic": every["restic"]}
     return shown

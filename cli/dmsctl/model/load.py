@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from dmsctl.model import (
+    backup_rules,
     catalogue_rules,
     collection_rules,
     hue_rules,
@@ -26,10 +27,15 @@ OVERRIDES = "DMSCTL_SET"
 _STAND_IN_DOMAIN = "example.org"
 
 
-def load(file: Path, overrides: str | None = None) -> Topology:
+def as_typed(file: Path, overrides: str | None) -> Document:
     document = read_document(file)
     if overrides and isinstance(document.data, dict):
         document.override(parse_document(Path(OVERRIDES), overrides.encode()))
+    return document
+
+
+def load(file: Path, overrides: str | None = None) -> Topology:
+    document = as_typed(file, overrides)
     repair = _Repair(document)
     if platform := repair.until_valid():
         topology = Topology(platform)
@@ -37,7 +43,7 @@ def load(file: Path, overrides: str | None = None) -> Topology:
         findings += [*provider_rules.findings(topology), *identity_rules.people_findings(topology)]
         findings += [*collection_rules.path_findings(topology), *collection_rules.member_findings(topology)]
         findings += [*catalogue_rules.webhook_findings(topology, file.parent), *hue_rules.findings(topology)]
-        findings += transfer_rules.findings(topology, file.parent)
+        findings += [*transfer_rules.findings(topology, file.parent), *backup_rules.findings(topology, file.parent)]
         if not any(_shapes_placement(path) for path in repair.dropped):
             findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
             findings += [*identity_rules.sign_in_findings(topology), *collection_rules.placement_findings(topology)]

@@ -16,7 +16,7 @@ _TAKEN = {
     "a service's account": f"""
         admin atlas default hadoop health hive host http httpfs hdfs hue kadmin keyadmin krbtgt ldap mapred nifi
         password-relay postgres public ranger rangeradmin rangertagsync rangerusersync supergroup vault xloader
-        yarn zookeeper {" ".join(TABLE)}""",
+        yarn zookeeper {" ".join(TABLE.keys() - {"backup", "backup-timer"})}""",
     "one of CKAN's pages": """
         activity edit logged_in logged_out logged_out_redirect login logout me new register reset search
         visitor""",

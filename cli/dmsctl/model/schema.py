@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, PlaceName, Title, WebhookName
 from dmsctl.model.places import Endpoint, HostKeys, ServerName, SourceUrl, TransferSource, TransferTarget
+from dmsctl.model.repository import RepositoryPlace
 from dmsctl.model.settings import CkanSettings, HadoopSettings
 from dmsctl.model.values import (
     DAY,
@@ -44,6 +45,7 @@ EVENTS = [
 ]
 
 Replication = Annotated[int, number_between(1, 512)]
+Region = Annotated[str, matching("[A-Za-z0-9_-]+", "a region", "Write it like eu-central-1.")]
 Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
 
 
@@ -147,6 +149,10 @@ class Java(Component):
 
 class Solr(Component):
     version: Annotated[str, _series("9", "Solr")] = "9.10.1"
+
+
+class Restic(Component):
+    version: Version = "0.18.1"
 
 
 class Hdfs(Component):
@@ -280,7 +286,7 @@ class Source(Section):
     login: Annotated[str, one_of(("password", "key", "token"), "kind of login")] | None = None
     user: Line | None = None
     endpoint: Endpoint | None = None
-    region: Annotated[str, matching("[A-Za-z0-9_-]+", "a region", "Write it like eu-central-1.")] | None = None
+    region: Region | None = None
     ca: Line | None = None
     host_key: HostKeys = []
 
@@ -291,6 +297,17 @@ class Transfer(Section):
     user: Line
     every: ShortPeriod = 30
     settle: ShortPeriod = 30
+
+
+class Backup(Section):
+    repository: RepositoryPlace
+    every: Period = DAY
+    keep: Annotated[int, number_between(1, 10_000)] = 14
+    append_only: Flag = False
+    region: Region | None = None
+    auth_url: Endpoint | None = None
+    ca: Line | None = None
+    host_key: HostKeys = []
 
 
 class Platform(Section):
@@ -314,6 +331,7 @@ class Platform(Section):
     hue: Hue = Hue()
     nifi: Nifi = Nifi()
     vault: Vault = Vault()
+    restic: Restic = Restic()
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}
@@ -322,3 +340,4 @@ class Platform(Section):
     hpc: Annotated[dict[PlaceName, Cluster], MayBeEmpty] = {}
     sources: Annotated[dict[PlaceName, Source], MayBeEmpty] = {}
     transfers: Annotated[dict[PlaceName, Transfer], MayBeEmpty] = {}
+    backup: Annotated[Backup | None, MayBeEmpty] = None  # a bare heading must not pass for no backup

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dmsctl.model.repository import kind_of
 from dmsctl.model.schema import HostEntry, Platform, Website
 from dmsctl.model.values import GB
-from dmsctl.services import SITES, acme_part, parts_of
+from dmsctl.services import SITES, TABLE, acme_part, parts_of
 
 LAB_MEMORY = 2 * GB  # a lab host reports the whole machine's memory
 
@@ -70,12 +71,18 @@ class Topology:
                 key=key,
                 number=number,
                 entry=entry,
-                parts=[*parts_of(entry.services, self.services), *self._chosen_parts(entry)],
+                parts=self._parts(entry),
                 memory=entry.memory or memory,
             )
             for key, entry in self.platform.hosts.items()
             for number, name in enumerate(names_of(key, entry), 1)
         }
+
+    def _parts(self, entry: HostEntry) -> list[str]:
+        parts = [*parts_of(entry.services, self.services), *self._chosen_parts(entry)]
+        if (backup := self.platform.backup) and any(TABLE[part].store for part in parts):
+            parts += ["backup"] if kind_of(backup.repository) == "folder" else ["backup", "backup-timer"]
+        return parts
 
     def _chosen_parts(self, entry: HostEntry) -> list[str]:
         sites = _sites_among(entry.services).items()
