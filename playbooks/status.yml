@@ -9,3 +9,4 @@
         volume: "{{ dms.data_root if dms_host.device else omit }}"
         datanodes: "{{ dms.hdfs.datanodes if 'namenode' in dms_host.parts else omit }}"
         ranger: "{{ dms.ranger.inner_url if 'ranger-plugin' in dms_host.parts else omit }}"
+        backs_up: "{{ 'backup' in dms_host.parts }}"

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -200,6 +201,72 @@ def destroy(
     from dmsctl.commands import removal
 
     removal.destroy(_environment(env), keep_data, break_lock, yes, as_json, verbose)
+
+
+@app.command()
+def backup(
+    env: Env = None,
+    list_only: Annotated[bool, typer.Option("--list", help="Only show what the repository holds.")] = False,
+    expire: Annotated[bool, typer.Option("--expire", help="Only delete the backups beyond backup.keep.")] = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Back up all data now, while the platform serves."""
+    from dmsctl.commands import backup
+
+    if list_only:
+        backup.list_backups(_environment(env), as_json)
+    elif expire:
+        backup.let_expire(_environment(env), as_json)
+    else:
+        backup.back_up(_environment(env), as_json, verbose)
+
+
+@app.command()
+def restore(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[BACKUP]", help="Its ID, or the start of one. The newest by default.")
+    ] = None,
+    env: Env = None,
+    services: Annotated[
+        list[str] | None, typer.Option("--service", "-s", help="Only this one; can be repeated.")
+    ] = None,
+    source: Annotated[str | None, typer.Option("--from", help="The environment whose backup it is, if not -e.")] = None,
+    drill: Annotated[
+        bool, typer.Option("--drill", help="Into a throw-away environment, which is then destroyed.")
+    ] = False,
+    folder: Annotated[Path | None, typer.Option(help="Only write the environment's folder, to this path.")] = None,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Build the platform around the data of a backup, and verify it."""
+    from dmsctl.commands import restore
+
+    origin = _environment(source or env)
+    if folder:
+        return restore.write_folder(origin, name, folder, as_json)
+    if drill:
+        report = restore.run_drill(origin, name, services or [], verbose)
+    else:
+        report = restore.restore(_environment(env), origin, name, services or [], yes, verbose)
+    raise typer.Exit(restore.show(report, as_json))
+
+
+@app.command()
+def rebuild(host: str, env: Env = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0) -> None:
+    """Make a new server around a host's volume and address, and bring back what it has lost."""
+    from dmsctl.commands import restore
+
+    raise typer.Exit(restore.show(restore.rebuild(_environment(env), host, yes, verbose), as_json))
+
+
+@app.command()
+def restic(arguments: Annotated[list[str], typer.Argument(help="After --: restic's own.")], env: Env = None) -> None:
+    """Run restic on the environment's repository."""
+    from dmsctl.commands import backup
+
+    raise typer.Exit(backup.restic(_environment(env), arguments))
 
 
 app.add_typer(secret, name="secret")

@@ -26,6 +26,17 @@ def records(inventory: Inventory) -> list[dict[str, Any]]:
     ]
 
 
+def addresses(inventory: Inventory) -> dict[str, str]:
+    """Return where each public name leads. Without floating IPs, that is the host's own address."""
+    endpoints = inventory.access.hosts
+    return {
+        name: address
+        for host in inventory.topology.hosts.values()
+        if (address := endpoints[host.name].public_address or (host.serves_web and endpoints[host.name].address))
+        for name in _public_names(inventory, host)
+    }
+
+
 def _public_names(inventory: Inventory, host: Host) -> list[str]:
     names = [site.hostname for site in inventory.topology.sites_on(host)]
     needs_own = not names or any(TABLE[part].ports for part in host.parts)

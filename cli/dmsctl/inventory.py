@@ -39,7 +39,8 @@ class Inventory:
         return Web(self.environment, self.access)
 
     def groups(self, host: Host) -> list[str]:
-        return [f"svc_{service.replace('-', '_')}" for service in host.entry.services]
+        services = [f"svc_{service.replace('-', '_')}" for service in host.entry.services]
+        return [*services, *(["dms_backed_up"] if "backup" in host.parts else [])]
 
     def variables(self, host: Host) -> dict[str, Any]:
         endpoint = self.access.hosts[host.name]
@@ -131,6 +132,8 @@ class Inventory:
             platform["hue"] = {"fqdn": hue.fqdn, "url": self.url(hue, "hue")}
         if "ckan" in topology.services:
             platform["ckan"] = self._ckan()
+        if topology.backup_leader:
+            platform["backup"] = {"leader": topology.backup_leader}
         return platform
 
     def _ckan(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 from dmsctl.inventory import Inventory
 from dmsctl.model.certificates import read_certificates
+from dmsctl.model.repository import LOGINS, kind_of
 from dmsctl.model.settings import SecretReference
 from dmsctl.playbook import CONTROLLER
 from dmsctl.secrets import authority, generate, ssh
@@ -41,12 +42,16 @@ def _stock(members: marks.Members, left: marks.Members, releases: Mapping[str, R
     }
 
 
-def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[str], None]) -> dict[str, Any]:
+def prepare(
+    inventory: Inventory, survey: Survey, check: bool, tell: Callable[[str], None], restoring: bool = False
+) -> dict[str, Any]:
     environment, topology, found = inventory.environment, inventory.topology, _marks(survey)
     marks.refuse_other_realm(found, topology.realm)
     marks.refuse_moves(left := marks.leftovers(found, inventory.members), inventory.members)
-    blank = [host for host, seen in survey.items() if not (seen["mark"] or seen["volume_in_use"])]
-    marks.refuse_empty_stand_ins(found, inventory.members, blank)
+    if not restoring:
+        _refuse_half_a_restore(environment, survey)
+        blank = [host for host, seen in survey.items() if not (seen["mark"] or seen["volume_in_use"])]
+        marks.refuse_empty_stand_ins(found, inventory.members, blank)
 
     store = SecretStore(environment)
     before = store.read()
@@ -55,9 +60,16 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
     names = {name: inventory.names(host) for name, host in topology.hosts.items()}
     if check:
         generate.fill(values := dict(before), topology, environment.id or "", names)
+        if topology.platform.backup:
+            values.setdefault(generate.BACKUP_PASSWORD, "")
     else:
         with store.edit(tell) as values:
             generate.fill(values, topology, environment.ensure_id(), names)
+            if topology.platform.backup and generate.BACKUP_PASSWORD not in values:
+                store.ensure_key(tell)
+                values[generate.BACKUP_PASSWORD] = store.derive(
+                    "backup"
+                )  # so that the key opens a lost folder's backup
     renewed = [name for name in values if before.get(name) != values[name]]
     changes = [
         {"host": CONTROLLER, "resource": f"secret {name}", "action": "update" if name in before else "create"}
@@ -80,6 +92,14 @@ def prepare(inventory: Inventory, survey: Survey, check: bool, tell: Callable[[s
         "changes": changes,
         "planned_secrets": renewed if check else [],
     }
+
+
+def _refuse_half_a_restore(environment: Environment, survey: Survey) -> None:
+    if hosts := [host for host, seen in survey.items() if seen["restoring"]]:
+        raise BadInput(
+            f"A restore has not ended on {', '.join(hosts)}, and services would start without their data.\n"
+            f"  Run it again: dmsctl restore -e {environment.handle}, or the rebuild that it was part of."
+        )
 
 
 def releases_of(environment: Environment) -> dict[str, Release]:
@@ -127,7 +147,8 @@ def _require_own_secrets(environment: Environment, values: Mapping[str, str]) ->
         f"ckan.settings.{key} names": value.secret for key, value in settings if isinstance(value, SecretReference)
     }
     wanted |= {f"sources.{name} needs": secret for name, (_, secret) in environment.topology.source_secrets.items()}
-    for who, secret in wanted.items():
+    logins = LOGINS[kind_of(backup.repository)].values() if (backup := environment.platform.backup) else ()
+    for who, secret in (*wanted.items(), *(("backup needs", login) for login in logins)):
         if secret not in values:
             raise BadInput(
                 f"{who} the secret {secret}, which is not set.\n"

@@ -23,7 +23,7 @@ class Store:
     service: str
     """What `restore --service` calls it."""
     kind: str = "folders"
-    """How it is read and written: a key of KINDS in module_utils/backup/stores.py."""
+    """How it is read and written: a key of module_utils/backup/kinds.py."""
     folders: tuple[str, ...] = ()
     """Under DATA_ROOT."""
     databases: tuple[str, ...] = ()
@@ -153,7 +153,7 @@ SERVICES: Mapping[str, Service] = {
         principals=("health",),
         passwords=("kerberos/service-seed", "kerberos/admin-password", "kerberos/verify-password"),
         data="every Kerberos principal and password",
-        store=Store("kerberos", "kerberos", "kdc", folders=("kerberos/realm",), first=True),
+        store=Store("kerberos", "kerberos", "kdc", folders=("kerberos",), first=True),
     ),
     "namenode": _hdfs_daemon(
         "namenode",
@@ -166,7 +166,7 @@ SERVICES: Mapping[str, Service] = {
         ports=("8020/tcp",),
         memory_share=0.5,
         data="the names of all files in HDFS",
-        store=Store("hdfs-namespace", "hdfs", "namespace", folders=("namenode/name",), first=True),
+        store=Store("hdfs-namespace", "hdfs", "namespace", folders=("namenode",), first=True),
     ),
     "secondary-namenode": _hdfs_daemon(
         "secondary_namenode",

@@ -5,7 +5,7 @@ from typing import Any
 
 from dmsctl import people
 from dmsctl.environment import Environment
-from dmsctl.lab.planning import lab_of
+from dmsctl.lab.planning import host_keys_of
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.schema import SshServer
 
@@ -37,9 +37,4 @@ def rules(environment: Environment, values: Mapping[str, str]) -> dict[str, Any]
 
 
 def _pinned(environment: Environment, server: SshServer) -> dict[str, Any]:
-    if server.host_key or not (host := environment.topology.lab_host(server.host)):
-        return server.model_dump()
-    guest = (lab := lab_of(environment)).layout().guests.get(host.name)  # in a check run, it may be still to be made
-    lines = lab.known_hosts.read_text().splitlines() if guest else []
-    keys = [key for address, key in (line.split(" ", 1) for line in lines) if guest and address == guest.address]
-    return {**server.model_dump(), "host_key": keys}
+    return {**server.model_dump(), "host_key": server.host_key or host_keys_of(environment, server.host)}

@@ -10,4 +10,6 @@ _STATES = {"running": lifecycle.converge, "pruned": lifecycle.prune, "absent": l
 
 class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any]) -> Result:
+        if arguments["state"] == "cleared":
+            return lifecycle.clear(self.environment, self.variables["inventory_hostname"], self._task.check_mode)
         return _STATES[arguments["state"]](self.environment, self._task.check_mode)

@@ -17,6 +17,8 @@ class ActionModule(ControllerAction):
         run, state = (self.environment, self._task.check_mode, self.holder), arguments["state"]
         if state == "pruned":
             return lifecycle.prune(*run)
+        if state == "cleared":
+            return lifecycle.clear(*run, self.variables["inventory_hostname"])
         if state == "absent":
             return lifecycle.destroy(*run, keep_data=arguments.get("keep_data", False))
         return lifecycle.converge(*run, self.tell, addresses_only=state == "addresses")

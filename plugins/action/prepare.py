@@ -21,4 +21,4 @@ class ActionModule(ControllerAction):
                 "--limit names only new hosts, which cannot tell what exists.\n"
                 "  Add one that is in use, or leave --limit out."
             )
-        return prepare(inventory, survey, self._task.check_mode, self.tell)
+        return prepare(inventory, survey, self._task.check_mode, self.tell, "dms_restoring" in self.variables)

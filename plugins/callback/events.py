@@ -27,6 +27,8 @@ _PASSED_ON = (
     "services",
     "collections",
     "clock",
+    "survey",
+    "broken",
 )
 
 

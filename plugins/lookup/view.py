@@ -7,6 +7,7 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from dmsctl import governance, people, policies, transfers, webhooks
+from dmsctl.backup import folder, settings
 from dmsctl.environment import Environment
 from dmsctl.secrets.store import SecretStore
 
@@ -27,6 +28,8 @@ class LookupModule(LookupBase):
         views: dict[str, Any] = {
             "access_groups": governance.access_groups,
             "accounts": people.accounts,
+            "backup": lambda _: settings.for_hosts(environment),
+            "backup_folder": lambda _: folder.packed(environment),
             "collections": governance.collections,
             "disabled": people.disabled,
             "groups": people.groups,

@@ -10,8 +10,9 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from .host import DATA_ROOT, Host, naming
+from .host import Host, naming
 from .ledger import Ledger
+from .paths import DATA_ROOT
 from .process import Refusal, run
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,20 @@ class Daemon:
         draft = file.with_suffix(".new")
         draft.write_text("".join(f"{address}\n" for address in sorted(addresses)))
         draft.replace(file)
+        self.administer("-refreshNodes")
+
+    def administer(self, *arguments: str) -> None:
         with ticket(self.principal, self.keytab) as credentials:
-            run("hdfs", "dfsadmin", "-refreshNodes", env=credentials)
+            run("hdfs", "dfsadmin", *arguments, env=credentials)
+
+
+def broken_files(principal: str) -> list[str]:
+    """Return the files that have a block with no good copy."""
+    with ticket(principal, KEYTAB) as credentials:
+        done = run("hdfs", "fsck", "/", env=credentials, check=False)
+    if "The filesystem under path" not in done.stdout:
+        raise Refusal(f"hdfs fsck failed: {done.stderr.strip()[-500:]}")
+    return sorted({*re.findall(r"(?m)^(/.*): (?:MISSING \d+ blocks|CORRUPT blockpool)", done.stdout)})
 
 
 def excluded(file: Path) -> set[str]:

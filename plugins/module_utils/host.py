@@ -14,7 +14,6 @@ from ansible.module_utils.basic import AnsibleModule
 from .process import FAILURES, Refusal
 
 MARK = Path("/etc/dms/mark.json")
-DATA_ROOT = Path("/srv/dms")
 RELEASES = Path("/opt/dms")
 LOCK = Path("/run/dms-lock.json")
 _BUSY = "/run/dms-busy"

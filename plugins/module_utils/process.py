@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import select
+import signal
 import subprocess
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -55,3 +58,21 @@ def run_threads(*jobs: Callable[[], object]) -> None:
     for thread in (threads := [threading.Thread(target=job, daemon=True) for job in jobs]):
         thread.start()
     threads[0].join()
+
+
+def unwind_when_stopped() -> None:
+    """Let `finally` blocks run on SIGTERM."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def stop_with_the_caller() -> None:
+    """A module that may run for hours must not outlive its SSH connection, since the next run would wait for it."""
+
+    def watch() -> None:
+        closed = select.poll()
+        closed.register(sys.stdout, select.POLLERR)
+        closed.poll()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    unwind_when_stopped()
+    threading.Thread(target=watch, daemon=True).start()

@@ -8,9 +8,9 @@ import posixpath
 import ssl
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
-from http.client import HTTPException, HTTPSConnection
+from http.client import HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -42,6 +42,12 @@ def _request(path: str, operation: str, **parameters: object) -> str:
     return f"/webhdfs/v1{quote(path)}?{urlencode({'op': operation, **parameters})}"
 
 
+def _refusal(operation: str, path: str, reply: HTTPResponse, text: str) -> Refusal:
+    reason = json.loads(text)["RemoteException"]["message"] if text.startswith("{") else reply.reason
+    error = {400: Unspeakable, 404: Missing}.get(reply.status, Refusal)
+    return error(f"HDFS refused {operation} of {path}: {str(reason).splitlines()[0]}")
+
+
 class FileSystem:
     def __init__(self, url: str, principal: str, keytab: str = KEYTAB) -> None:
         self._url, self._principal, self._keytab = url, principal, keytab
@@ -57,9 +63,7 @@ class FileSystem:
         reply, text = self._send(method, target, None, {"Cookie": self._cookie})
         if reply.status == HTTPStatus.OK:
             return json.loads(text or "{}")
-        reason = json.loads(text)["RemoteException"]["message"] if text.startswith("{") else reply.reason
-        error = {400: Unspeakable, 404: Missing}.get(reply.status, Refusal)
-        raise error(f"HDFS refused {operation} of {path}: {str(reason).splitlines()[0]}")
+        raise _refusal(operation, path, reply, text)
 
     def children(self, folder: str) -> Iterator[tuple[str, Status]]:
         """A folder that is not there has none."""
@@ -82,17 +86,43 @@ class FileSystem:
     def snapshots(self, folder: str) -> list[Status]:
         return list(self("GET", f"{folder}/.snapshot", "LISTSTATUS")["FileStatuses"]["FileStatus"])
 
+    def read(self, path: str, length: int, offset: int = 0, datanode: str | None = None) -> Iterator[bytes]:
+        with self._at_a_datanode("GET", path, "OPEN", None, datanode, offset=offset, length=length) as reply:
+            while chunk := reply.read(1 << 20):
+                length -= len(chunk)
+                yield chunk
+        if length:
+            raise Refusal(f"hdfs:{path} cannot be read to its end.")
+
+    def write(self, path: str, content: Iterable[bytes]) -> None:
+        """Make a file that only its owner can read, in place of any that is there."""
+        with self._at_a_datanode("PUT", path, "CREATE", content, None, overwrite="true", permission="600"):
+            pass
+
     def reads_whole(self, datanode: str, path: str, offset: int, length: int) -> bool:
         """The DataNode reads its own copy first, and reports it to the NameNode if a checksum is wrong."""
-        self._token = self._token or self("GET", "/", "GETDELEGATIONTOKEN")["Token"]["urlString"]
-        source = {"delegation": self._token, "namenoderpcaddress": f"{urlsplit(self._url).hostname}:{_RPC_PORT}"}
+        self._delegation()  # a NameNode that does not answer says nothing about the copy
         try:
-            with closing(HTTPSConnection(datanode, _DATANODE_PORT, timeout=120, context=self._tls)) as connection:
-                connection.request("GET", _request(path, "OPEN", offset=offset, length=length, **source))
-                reply = connection.getresponse()
-                return reply.status == HTTPStatus.OK and sum(map(len, iter(lambda: reply.read(1 << 20), b""))) == length
-        except (OSError, HTTPException):
+            return sum(map(len, self.read(path, length, offset, datanode))) == length
+        except (Refusal, OSError, HTTPException):
             return False
+
+    @contextmanager
+    def _at_a_datanode(
+        self, method: str, path: str, operation: str, body: Iterable[bytes] | None, datanode: str | None, **more: object
+    ) -> Iterator[HTTPResponse]:
+        more["delegation"] = self._delegation()  # or the NameNode would make a token for each file
+        datanode = datanode or urlsplit(self(method, path, operation, noredirect="true", **more)["Location"]).hostname
+        more["namenoderpcaddress"] = f"{urlsplit(self._url).hostname}:{_RPC_PORT}"
+        with closing(HTTPSConnection(str(datanode), _DATANODE_PORT, timeout=120, context=self._tls)) as connection:
+            connection.request(method, _request(path, operation, **more), body)
+            if (reply := connection.getresponse()).status >= HTTPStatus.MULTIPLE_CHOICES:
+                raise _refusal(operation, path, reply, reply.read().decode())
+            yield reply
+
+    def _delegation(self) -> str:
+        self._token = self._token or self("GET", "/", "GETDELEGATIONTOKEN")["Token"]["urlString"]
+        return self._token
 
     def _sign_in(self) -> None:
         """Python has no Kerberos of its own, so curl trades a ticket for Hadoop's cookie."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..module_utils.clients import postgresql_runs, psql
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
+from ..module_utils.postgresql import filling, hand_over
 
 DOCUMENTATION = """
 module: databases
@@ -53,7 +54,7 @@ def converge(host: Host) -> None:
             Ledger(host.params["service"]).note("database", name)
         if owners.get(name) != owner and host.change(f"database {name}", "update" if name in owners else "create"):
             if name in owners:
-                _hand_over(name, owner)
+                hand_over(name, owner)
             else:
                 _create(name, owner, host.params["schemas"].get(name))
 
@@ -65,19 +66,9 @@ def converge(host: Host) -> None:
 
 
 def _create(name: str, owner: str, schema: str | None) -> None:
-    """It gets its name last. A schema may drop tables, so it must never meet a database that is in use."""
-    draft = f"{name}_unfinished"
-    psql('DROP DATABASE IF EXISTS :"draft" WITH (FORCE); CREATE DATABASE :"draft"', draft=draft)
-    _hand_over(draft, owner)
-    if schema:
-        psql(f'SET ROLE :"owner"; {Path(schema).read_text()}', draft, owner=owner)
-    psql('ALTER DATABASE :"draft" RENAME TO :"name"', draft=draft, name=name)
-
-
-def _hand_over(name: str, owner: str) -> None:
-    # Before PostgreSQL 15, a database's owner does not own its public schema. Both change together.
-    handover = 'BEGIN; ALTER SCHEMA public OWNER TO :"owner"; ALTER DATABASE :"name" OWNER TO :"owner"; COMMIT'
-    psql(handover, name, name=name, owner=owner)
+    with filling(name, owner) as draft:  # a schema may drop tables, so it must never meet a database that is in use
+        if schema:
+            psql(f'SET ROLE :"owner"; {Path(schema).read_text()}', draft, owner=owner)
 
 
 if __name__ == "__main__":

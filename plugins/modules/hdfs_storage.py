@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..module_utils.hdfs_images import newest_image
 from ..module_utils.host import Host, execute
 from ..module_utils.ranger_plugin import IN_FORCE
 
@@ -18,13 +19,9 @@ options:
 
 def survey(host: Host) -> dict[str, bool]:
     folder = Path(host.params["path"])
-    # The checksum is the last thing that is written for an image.
-    whole = (folder / "current/VERSION").exists() and any(
-        image.with_suffix("").exists() for image in folder.glob("current/fsimage_*.md5")
-    )
     traces = ("*/edits_*", "*/fsimage_*[1-9]*.md5", "**/blk_*")  # a format writes image 0
     holds_data = any(any(folder.glob(pattern)) for pattern in traces)
-    return {"formatted": whole, "holds_data": holds_data, "under_ranger": IN_FORCE.exists()}
+    return {"formatted": bool(newest_image(folder)), "holds_data": holds_data, "under_ranger": IN_FORCE.exists()}
 
 
 if __name__ == "__main__":

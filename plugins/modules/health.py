@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ..module_utils import collection_jobs, probes, systemd
+from ..module_utils.backup import state
 from ..module_utils.collection import in_force
 from ..module_utils.hdfs import Daemon, cluster_problem, draining
 from ..module_utils.host import Host, execute
+from ..module_utils.paths import RESTORING
 from ..module_utils.process import FAILURES, Refusal
 from ..module_utils.ranger_plugin import IN_FORCE, wait_until_current
 
@@ -23,6 +25,7 @@ options:
   units: {description: "By unit: its part of the platform and its probe.", type: dict, required: true}
   volume: {description: Where the volume must be mounted, if the host has one.}
   ranger: {description: The address of the Ranger whose policies a NameNode must have.}
+  backs_up: {description: Whether it must have a recent backup., type: bool}
   datanodes: {description: The names that a NameNode must hear from., type: list, elements: str}
 """
 
@@ -30,6 +33,7 @@ _ARGUMENTS = {
     "units": {"type": "dict", "required": True},
     "volume": {},
     "ranger": {},
+    "backs_up": {"type": "bool"},
     "datanodes": {"type": "list", "elements": "str"},
 }
 _NEARLY_FULL = 0.98
@@ -57,6 +61,10 @@ def report(host: Host) -> dict[str, Any]:
         services.append({"name": "volume", "unit": "srv-dms.mount", "cause": _volume_problem(volume), "state": ""})
     if ranger := host.params["ranger"]:
         services.append({"name": "ranger-plugin", "unit": "hdfs-namenode", **_plugin_health(ranger)})
+    if host.params["backs_up"]:
+        services.append({"name": "backup", "unit": "last backup", "cause": state.problem(), "state": "active"})
+    if RESTORING.exists():
+        services.append({"name": "restore", "unit": "restore", "cause": "A restore has not ended.", "state": "active"})
     collections = [collection_jobs.report(collection) for collection in in_force()]
     return {"services": services, "collections": collections, "clock": clock}
 

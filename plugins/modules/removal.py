@@ -8,8 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..module_utils.clients import psql
-from ..module_utils.host import DATA_ROOT, RELEASES, Host, execute
+from ..module_utils.host import RELEASES, Host, execute
 from ..module_utils.ledger import LEDGERS, Ledger
+from ..module_utils.paths import DATA_ROOT
+from ..module_utils.postgresql import DROP
 from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
@@ -43,7 +45,7 @@ def remove(host: Host) -> None:
             _stop(ledger)
     for ledger in ledgers if "postgresql" in keep else ():  # otherwise they go with its folder
         for database in ledger.entries("database"):
-            psql('DROP DATABASE IF EXISTS :"name" WITH (FORCE)', name=database)
+            psql(DROP, name=database)
     for release in RELEASES.glob("*"):
         needed = str(release) in host.params["keep_releases"] or _in_use(release, going)
         if not needed and host.change(release, "delete"):

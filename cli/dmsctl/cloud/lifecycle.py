@@ -12,7 +12,7 @@ from dmsctl.cloud.connection import connect
 from dmsctl.cloud.networking import Networking, floating_ip
 from dmsctl.cloud.servers import Servers
 from dmsctl.cloud.steps import Step, Wave, perform_all, steps_of
-from dmsctl.cloud.stock import Stock, survey
+from dmsctl.cloud.stock import BOOT, Stock, survey
 from dmsctl.cloud.teardown import OF_A_HOST, teardown_waves
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
@@ -98,6 +98,11 @@ def prune(environment: Environment, check: bool, holder: Holder) -> dict[str, An
         return kind in OF_A_HOST and key not in hosts
 
     return _tear_down(environment, check, holder, goes)
+
+
+def clear(environment: Environment, check: bool, holder: Holder, host: str) -> dict[str, Any]:
+    """Delete a host's server and system disk. The next converge makes new ones around its volume and port."""
+    return _tear_down(environment, check, holder, lambda stock, kind, key: kind in ("server", BOOT) and key == host)
 
 
 def destroy(

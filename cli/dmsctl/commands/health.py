@@ -1,14 +1,13 @@
 """status."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
 from dmsctl.clock import CLOCK_ADVICE, clock_problem
-from dmsctl.commands.output import print_json, results
+from dmsctl.commands.output import in_utc, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.inventory import Inventory
@@ -59,6 +58,8 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
     for service in answer["services"]:
         only_stopped = service["state"] in ("inactive", "") or service["name"] == "host"
         advice = f"dmsctl apply {env}" if only_stopped else f"dmsctl logs {env} {service['unit']} --host {host.name}"
+        if service["name"] in ("backup", "restore"):
+            advice = f"dmsctl {service['name']} {env}"
         yield row(service["name"], service["unit"], service["cause"], advice)
     for collection in (collection for collection in answer["collections"] if collection["cause"]):
         advice = f"dmsctl status {env} --json lists the files, and docs/collections.md says how to mend them."
@@ -68,7 +69,7 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
 
 
 def _collection(report: dict[str, Any]) -> dict[str, Any]:
-    checked = report["checked"] and datetime.fromtimestamp(report["checked"], UTC).isoformat(timespec="seconds")
+    checked = report["checked"] and in_utc(report["checked"])
     return {**report, "checked": checked, "healthy": not report["cause"]}
 
 

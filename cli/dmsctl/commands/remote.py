@@ -15,7 +15,7 @@ from dmsctl.services import TABLE
 
 
 def ssh(environment: Environment, host: str, command: list[str]) -> NoReturn:
-    _require_host(environment, host)
+    require_host(environment, host)
     line = command[0] if len(command) == 1 else shlex.join(command)
     flags = ["-t"] if sys.stdin.isatty() and sys.stdout.isatty() else []
     become(access_to(environment).root_command(host, line or None, *flags))
@@ -48,6 +48,6 @@ def logs(environment: Environment, service: str, only_host: str | None, lines: i
         return int(any(list(pool.map(print_log, hosts))))
 
 
-def _require_host(environment: Environment, host: str) -> None:
+def require_host(environment: Environment, host: str) -> None:
     if host not in environment.topology.hosts:
         raise BadInput(f"This environment has no host {host}.\n  {suggest(host, environment.topology.hosts)}")

@@ -1,16 +1,16 @@
 """prune and destroy: the commands that lose data, and so say what and ask."""
 
 import os
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from functools import partial
 
 from dmsctl import local_shell, marks
 from dmsctl.access import close_connections
-from dmsctl.commands.output import counted, messages, print_json, results
+from dmsctl.commands.output import confirm, counted, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
-from dmsctl.errors import BadInput, Failure
+from dmsctl.errors import BadInput
 from dmsctl.holder import Holder
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
@@ -26,7 +26,7 @@ def prune(environment: Environment, forget_unreachable: bool, yes: bool, as_json
     deletions = [change for change in preview.changes if change["action"] == "delete"]
     changes = []
     if deletions or preview.gathered("retired"):
-        _confirm([*_described(preview.gathered("losses")), *_listed(deletions)], yes)
+        confirm([*_described(preview.gathered("losses")), *_listed(deletions)], yes)
         changes = _run(environment, "prune", [*_CONFIRMED, *options], verbosity).changes
     _report(changes, "Nothing to prune.", as_json)
 
@@ -38,10 +38,21 @@ def destroy(
         raise BadInput(f"{environment.name} is protected.\n  Take `protected: true` out of {environment.file} first.")
     if keep_data and environment.platform.provider != "openstack":
         raise BadInput("--keep-data is only for the openstack provider, so nothing was deleted.")
+    changes = remove(environment, partial(confirm, yes=yes), keep_data, break_lock, verbosity)
+    _report(changes, "Nothing to destroy.", as_json)
+
+
+def remove(
+    environment: Environment,
+    ask: Callable[[Iterable[str]], None],
+    keep_data: bool = False,
+    break_lock: bool = False,
+    verbosity: int = 0,
+) -> list[dict[str, str]]:
     changes = []
     if lab_of(environment).path.exists():  # asked first, so that a broken file does not keep a lab alive
         hosts = [change["host"] for change in lifecycle.destroy(environment, check=True)["changes"]]
-        _confirm((f"{host}: the lab host, with all data on it" for host in hosts), yes)
+        ask(f"{host}: the lab host, with all data on it" for host in hosts)
         changes = lifecycle.destroy(environment, check=False)["changes"]
     elif environment.platform.provider == "openstack":
         # No playbook: its inventory needs the secrets, which a killed CI job may have lost.
@@ -49,14 +60,14 @@ def destroy(
 
         holder = Holder.of(os.getpid())
         if doomed := tear_down(environment, True, holder, keep_data)["changes"]:
-            _confirm(_listed(doomed), yes)
+            ask(_listed(doomed))
         changes = tear_down(environment, False, holder, keep_data, break_lock)["changes"]
     elif environment.platform.provider == "static":
-        _confirm(_described(marks.losses(Inventory(environment).members)), yes)
+        ask(_described(marks.losses(Inventory(environment).members)))
         changes = _run(environment, "destroy", _CONFIRMED, verbosity).changes
     close_connections(environment)
     local_shell.forget(environment)
-    _report(changes, "Nothing to destroy.", as_json)
+    return changes
 
 
 def _is_protected(environment: Environment) -> bool:
@@ -82,19 +93,6 @@ def _listed(changes: list[dict[str, str]]) -> list[str]:
 
 def _described(losses: list[dict[str, str]]) -> list[str]:
     return [f"{loss['host']}: {loss['data']}" for loss in losses]
-
-
-def _confirm(losses: Iterable[str], yes: bool) -> None:
-    messages.print("This deletes for good:", style="bold")
-    for loss in losses:
-        messages.print(f"  {loss}")
-    if yes:
-        return
-    messages.print("Go on? [y/N] ", end="")
-    if not (answer := sys.stdin.readline()):
-        raise BadInput("\nThere is nobody to answer, so nothing was deleted.\n  A script passes --yes.")
-    if answer.strip().lower() not in ("y", "yes"):
-        raise Failure("Nothing was deleted.")
 
 
 def _report(changes: list[dict[str, str]], otherwise: str, as_json: bool) -> None:

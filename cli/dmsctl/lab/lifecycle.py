@@ -41,6 +41,16 @@ def prune(environment: Environment, check: bool) -> dict[str, Any]:
     return {"changes": [{"host": name, "resource": "lab host", "action": "delete"} for name in names]}
 
 
+def clear(environment: Environment, host: str, check: bool) -> dict[str, Any]:
+    """Delete all of a host but its volume. The next converge boots it from the image."""
+    if host not in (lab := lab_of(environment)).layout().guests:
+        return {}
+    if not check:
+        close_connections(environment)
+        client.request(lab, "clear", name=host)
+    return {"changes": [{"host": host, "resource": "system disk", "action": "delete"}]}
+
+
 def destroy(environment: Environment, check: bool) -> dict[str, Any]:
     lab = lab_of(environment)
     names = list(lab.layout().guests)

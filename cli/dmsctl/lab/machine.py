@@ -50,10 +50,17 @@ class Machine:
         self._container.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def clear(self) -> None:
+        self._container.shut_down(patience=60)
+        self._container.kill()
+        if (changes := self.folder / "changes").exists():
+            shutil.rmtree(draft := changes.with_suffix(".partial"), ignore_errors=True)
+            shutil.rmtree(changes.rename(draft))
+
     def _create(self) -> None:
-        if self.folder.exists():
+        if (changes := self.folder / "changes").exists():
             return
-        draft = self.folder.with_suffix(".partial")
+        draft = changes.with_suffix(".partial")
         shutil.rmtree(draft, ignore_errors=True)
         files = {
             "etc/hostname": f"{self.name}\n",
@@ -65,11 +72,11 @@ class Machine:
             "root/.ssh/authorized_keys": self.lab.ssh_key.with_suffix(".pub").read_text(),
         }
         for path, content in files.items():
-            (draft / "changes" / path).parent.mkdir(parents=True, exist_ok=True)
-            (draft / "changes" / path).write_text(content)
-        (draft / "changes/root").chmod(0o700)
-        make_ssh_key(draft / "changes/etc/ssh/ssh_host_ed25519_key")
-        draft.rename(self.folder)
+            (draft / path).parent.mkdir(parents=True, exist_ok=True)
+            (draft / path).write_text(content)
+        (draft / "root").chmod(0o700)
+        make_ssh_key(draft / "etc/ssh/ssh_host_ed25519_key")
+        draft.rename(changes)
 
     def _size_volume(self, size: int) -> None:
         volume = self.folder / "volume"

@@ -27,6 +27,16 @@ def lab_of(environment: Environment) -> LabFolder:
     )
 
 
+def host_keys_of(environment: Environment, server: str) -> list[str]:
+    """Return none unless it is a host of the lab. In a check run, that may be still to be made."""
+    if not (host := environment.topology.lab_host(server)):
+        return []
+    if not (guest := (lab := lab_of(environment)).layout().guests.get(host.name)):
+        return []
+    known = (line.split(" ", 1) for line in lab.known_hosts.read_text().splitlines())
+    return [key for address, key in known if address == guest.address]
+
+
 def wanted_layout(environment: Environment, lab: LabFolder) -> Layout:
     """Hosts keep their address and port for life, and stay until they are pruned."""
     current = lab.layout()

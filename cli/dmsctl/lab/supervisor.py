@@ -51,6 +51,8 @@ class Supervisor:
             self._converge(Layout.from_json(request["layout"]))
         elif request["verb"] == "delete":
             self._delete(request["names"])
+        elif request["verb"] == "clear":
+            self._take(request["name"]).clear()
         return [name for name, machine in self.machines.items() if machine.running]
 
     def _converge(self, layout: Layout) -> None:
@@ -69,11 +71,13 @@ class Supervisor:
     def _delete(self, names: list[str]) -> None:
         layout = self.lab.layout()
         for name in names:
-            machine = self.machines.pop(name, None) or Machine(self.lab, name, layout.guests[name], self.network)
-            machine.delete()
+            self._take(name).delete()
             for listener in self.forwards.pop(name, []):
                 listener.shutdown(socket.SHUT_RDWR)
         self._record(replace(layout, guests={n: guest for n, guest in layout.guests.items() if n not in names}))
+
+    def _take(self, name: str) -> Machine:
+        return self.machines.pop(name, None) or Machine(self.lab, name, self.lab.layout().guests[name], self.network)
 
     def _record(self, layout: Layout) -> None:
         write_atomically(self.lab.layout_file, json.dumps(layout.to_json(), indent=2).encode())

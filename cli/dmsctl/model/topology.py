@@ -137,6 +137,12 @@ class Topology:
     def running(self, part: str) -> list[Host]:
         return [host for host in self.hosts.values() if part in host.parts]
 
+    @property
+    def backup_leader(self) -> str | None:
+        """The host that makes the repository, saves the environment's folder, and lets old backups expire."""
+        hosts = sorted(self.running("backup"), key=lambda host: host.entry.public)
+        return hosts[0].name if hosts else None
+
     def server_option(self, host: Host, name: str) -> tuple[str, Any]:
         """Return the key that sets a server's option, and its value."""
         if own := getattr(host.entry, name):

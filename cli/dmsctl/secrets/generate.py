@@ -15,11 +15,14 @@ from dmsctl.model.topology import Topology
 from dmsctl.secrets import authority
 from dmsctl.services import STORE_PASSWORD, TABLE
 
+BACKUP_PASSWORD = "backup/password"
+
 _TOKENS = ("ckan/api-token", "ckan/xloader-token")
 _REPLACEABLE = {f"{service}/admin-password" for service in ("atlas", "ckan", "kerberos", "keycloak", "ranger")}
 _RANGER_PASSWORD = r"""(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9])(?!.*["'`\\$])[!-~]+"""
 _WEBHOOK_SECRET = r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?"
 _PASSWORDS = {name for row in TABLE.values() for name in row.passwords}
+_LASTING = {*_PASSWORDS, BACKUP_PASSWORD} - _REPLACEABLE
 
 
 def lasting_names(topology: Topology) -> list[str]:
@@ -67,7 +70,7 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
     user = re.fullmatch(people.password_name("(.+)"), name)
     if name in _TOKENS:
         _check_token(values, name, value)
-    elif name.startswith(("ca/", "hosts/", "ssh/")) or (name in _PASSWORDS - _REPLACEABLE and name in values):
+    elif name.startswith(("ca/", "hosts/", "ssh/")) or (name in _LASTING and name in values):
         raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
     elif (name in _PASSWORDS or user) and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
         raise BadInput(f"{name} must be one line of 8 to 200 characters.")

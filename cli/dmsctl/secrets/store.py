@@ -1,6 +1,7 @@
 """The environment's secrets.vault: one JSON object, which `ansible-vault view` opens too."""
 
 import fcntl
+import hmac
 import json
 import os
 import secrets
@@ -20,13 +21,13 @@ FORMAT = 1
 
 
 class SecretStore:
-    def __init__(self, environment: Environment) -> None:
-        self.environment = environment
+    def __init__(self, environment: Environment, key_file: Path | None = None) -> None:
+        self.environment, self._key_file = environment, key_file
         self.file = environment.folder / "secrets.vault"
 
     @property
     def key_file(self) -> Path:
-        if named := os.environ.get(KEY_VARIABLE):
+        if named := self._key_file or os.environ.get(KEY_VARIABLE):
             return Path(named).expanduser()
         # One key for each environment, so that sharing a test platform does not open production.
         return user_config_path("dmsctl") / "keys" / f"{self.environment.id}.key"
@@ -35,7 +36,7 @@ class SecretStore:
         if not self.file.exists():
             return {}
         try:
-            content = json.loads(self._vault().decrypt(self.file.read_bytes()))
+            content = json.loads(self.vault().decrypt(self.file.read_bytes()))
         except (AnsibleVaultError, ValueError):
             raise BadInput(
                 f"{self.key_file} does not open {self.file}: the key is another one, or the file is damaged.\n"
@@ -53,19 +54,27 @@ class SecretStore:
             before = self.read()
             yield (after := dict(before))
             if after != before:
-                self._ensure_key(tell)
+                self.ensure_key(tell)
                 content = json.dumps({"format": FORMAT, "secrets": after}, indent=2, sort_keys=True)
-                write_atomically(self.file, self._vault().encrypt(content))
+                write_atomically(self.file, self.vault().encrypt(content))
         finally:
             os.close(folder)
 
-    def _ensure_key(self, tell: Callable[[str], None]) -> None:
+    def ensure_key(self, tell: Callable[[str], None], copy_of: Path | None = None) -> None:
         self.environment.ensure_id()
         if not (os.environ.get(KEY_VARIABLE) or self.key_file.exists()):
-            write_atomically(self.key_file, f"{secrets.token_urlsafe(32)}\n".encode(), 0o600)
+            key = copy_of.read_bytes() if copy_of else f"{secrets.token_urlsafe(32)}\n".encode()
+            write_atomically(self.key_file, key, 0o600)
             tell(f"Keep a copy of {self.key_file}: it is the only key to this environment's secrets.")
 
-    def _vault(self) -> VaultLib:
+    def derive(self, purpose: str) -> str:
+        """Return a secret that can be had again from the key alone, and that does not give the key away."""
+        return hmac.new(self._key(), purpose.encode(), "sha256").hexdigest()
+
+    def vault(self) -> VaultLib:
+        return VaultLib([("default", VaultSecret(self._key()))])
+
+    def _key(self) -> bytes:
         try:
             key = self.key_file.read_bytes().strip()
         except OSError as error:
@@ -75,4 +84,4 @@ class SecretStore:
             ) from None
         if not key:
             raise BadInput(f"{self.key_file} is empty.\n  It must hold the key to the secrets.")
-        return VaultLib([("default", VaultSecret(key))])
+        return key

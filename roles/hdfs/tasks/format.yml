@@ -17,7 +17,7 @@
   ansible.builtin.fail:
     msg: |-
       {{ hdfs_name_dir }} has no namespace, but there is HDFS data on {{ hdfs_holders | unique | join(', ') }}. Formatting would lose it.
-        Attach the NameNode's volume, or restore the namespace from a checkpoint: see docs/operations.md.
+        Attach the NameNode's volume, or restore the namespace from a checkpoint or a backup: dmsctl rebuild {{ inventory_hostname }}
   when: hdfs_holders | length > 0
 
 - name: Make room for the namespace

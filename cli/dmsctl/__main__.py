@@ -1,0 +1,5 @@
+"""python -m dmsctl."""
+
+from dmsctl.cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""The environment's folder in a backup: a tar file in Ansible Vault, so that the hosts which send it cannot read it."""
+
+import gzip
+import hashlib
+import io
+import os
+import tarfile
+from pathlib import Path
+
+from ansible.parsing.vault import AnsibleVaultError
+
+from ansible_collections.dms.platform.plugins.module_utils.backup import state
+from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import Record
+from ansible_collections.dms.platform.plugins.module_utils.backup.restic import Repository
+from dmsctl.atomic import write_atomically
+from dmsctl.backup.target import folder_of
+from dmsctl.environment import Environment
+from dmsctl.errors import BadInput
+from dmsctl.secrets.store import KEY_VARIABLE, SecretStore
+
+_ROOM = 8 << 20  # each apply that changes the folder sends all of it to a host
+
+
+def contents(environment: Environment) -> tuple[list[Path], dict[str, int]]:
+    """Return the files that go in, and the size of those that do not. Our own come first, then the smallest."""
+    top, store = environment.folder.resolve(), SecretStore(environment)
+    unwanted = {path.resolve() for path in (top / ".git", store.key_file, folder_of(environment)) if path}
+    sizes: dict[Path, int] = {}
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if Path(folder, name) not in unwanted]
+        files = (Path(folder, name) for name in names)
+        sizes |= {file: file.stat().st_size for file in files if file.is_file() and file.resolve() not in unwanted}
+    ours, room = {top / file.name for file in (environment.file, environment.id_file, store.file)}, _ROOM
+    taken = [
+        file
+        for file in sorted(sizes, key=lambda file: (sizes[file], file))
+        if file in ours or (os.access(file, os.R_OK) and (room := room - sizes[file]) >= 0)
+    ]
+    left_out = sum(sizes.values()) - sum(map(sizes.__getitem__, taken))
+    return sorted(taken), {"large files in the environment's folder": left_out} if left_out else {}
+
+
+def packed(environment: Environment) -> str:
+    """The same folder gives the same text."""
+    if not (store := SecretStore(environment)).file.exists():  # a first check run
+        return ""
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        for file in contents(environment)[0]:
+            member = tarfile.TarInfo(str(file.relative_to(environment.folder.resolve())))
+            member.size = len(content := file.read_bytes())
+            archive.addfile(member, io.BytesIO(content))
+    compressed = gzip.compress(buffer.getvalue(), mtime=0)
+    return str(store.vault().encrypt(compressed, salt=store.derive(hashlib.sha256(compressed).hexdigest())).decode())
+
+
+def unpack(repository: Repository, manifest: Record, store: SecretStore, into: Path) -> None:
+    sealed = repository("dump", manifest["pieces"]["folder"]["id"], f"/{state.FOLDER.name}")
+    try:
+        content = store.vault().decrypt(sealed)
+    except AnsibleVaultError:
+        advice = f"Point {KEY_VARIABLE} at the key of {manifest['name']}."
+        raise BadInput(f"{store.key_file} does not open the folder in this backup.\n  {advice}") from None
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        for member in archive:
+            if file := archive.extractfile(member):
+                write_atomically(into / member.name, file.read(), 0o600)  # it may be a private key

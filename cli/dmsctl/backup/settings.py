@@ -1,0 +1,46 @@
+"""What the hosts are told about backups."""
+
+from importlib.metadata import version
+from typing import Any
+
+from dmsctl import dns
+from dmsctl.backup import folder, stores
+from dmsctl.backup.target import folder_of, target_of
+from dmsctl.environment import Environment
+from dmsctl.inventory import Inventory
+from dmsctl.model.topology import Host, Topology
+from dmsctl.prepare import releases_of
+from dmsctl.secrets.store import SecretStore
+from dmsctl.services import TABLE
+
+
+def for_hosts(environment: Environment) -> dict[str, Any]:
+    topology, backup, releases = environment.topology, environment.platform.backup, releases_of(environment)
+    assert backup
+    return {
+        **backup.model_dump(include={"every", "keep", "append_only"}),
+        "environment": environment.id,
+        "restic": f"{releases['restic'].path}/restic",
+        # A folder on the controller is lent for the length of a command, and with it the password.
+        "target": None if folder_of(environment) else target_of(environment, SecretStore(environment).read()),
+        "leader": topology.backup_leader,
+        "hosts": {host.name: _for_host(topology, host) for host in topology.running("backup")},
+        "manifest": {
+            "name": environment.name,
+            "dmsctl": version("dmsctl"),
+            "stores": list(stores.hosts_by_store(topology)),
+            "versions": {name: release.recipe.version for name, release in releases.items()},
+            "dns": dns.addresses(Inventory(environment)),
+            "left_out": folder.contents(environment)[1],
+        },
+    }
+
+
+def _for_host(topology: Topology, host: Host) -> dict[str, Any]:
+    """Of a service's stores, the last accounts for the folders that are in no backup."""
+    last = {store.service: store.name for store in stores.stores_on(host)}
+    renewed = {
+        name: {part: data for part in stores.renewed_with(service, host) if (data := TABLE[part].data)}
+        for service, name in last.items()
+    }
+    return {"stores": stores.described(topology, host), "renewed": renewed}

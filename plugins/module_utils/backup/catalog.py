@@ -1,0 +1,160 @@
+"""What a repository holds. docs/backup.md describes the format.
+
+A piece is one restic snapshot. A store's last piece carries its record, which names the others, and a backup is whole
+when each store that its manifest lists has a record.
+"""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, TypedDict
+from urllib.parse import quote, unquote
+
+from ..process import Refusal
+from .restic import Repository
+
+FORMAT = 1
+MANIFEST = "environment"
+"""The store with the environment's folder. Its record describes the platform."""
+ID_FORMAT = "%Y-%m-%dT%H%M%SZ"
+
+Record = dict[str, Any]
+
+
+class Piece(TypedDict):
+    id: str
+    bytes: int
+
+
+@dataclass
+class Backup:
+    id: str
+    environment: str
+    format: int
+    records: dict[str, Record] = field(default_factory=dict)
+    """By store, each with its `pieces`, `time`, `bytes` and `left_out`."""
+    snapshots: list[str] = field(default_factory=list)
+    sent: int = 0
+
+    @property
+    def manifest(self) -> Record:
+        return self.records.get(MANIFEST, {})
+
+    @property
+    def lacks(self) -> list[str]:
+        return [store for store in self.manifest.get("stores", [MANIFEST]) if store not in self.records]
+
+    @property
+    def time(self) -> float:
+        return float(min((record["time"] for record in self.records.values()), default=0))
+
+
+def id_at(moment: float) -> str:
+    return time.strftime(ID_FORMAT, time.gmtime(moment))
+
+
+def backups_in(repository: Repository) -> list[Backup]:
+    """Return them oldest first. Snapshots that others made in the repository are none of ours."""
+    snapshots = json.loads(repository("snapshots", "--json", "--no-lock"))
+    backups: dict[tuple[str, str], Backup] = {}
+    # `restic copy` gives new IDs, and notes the old ones.
+    present = {id: found for found in snapshots for id in (found["id"], found.get("original"))}
+    for snapshot in snapshots:
+        tags = dict(tag.split("=", 1) for tag in snapshot.get("tags", []) if "=" in tag)
+        if "dmsctl" not in tags:
+            continue
+        key = tags["backup"], tags["environment"]
+        backup = backups.setdefault(key, Backup(*key, int(tags["dmsctl"])))
+        backup.snapshots.append(snapshot["id"])
+        backup.sent += snapshot["summary"]["data_added_packed"]
+        if "record" in tags and backup.format <= FORMAT:
+            record = json.loads(unquote(tags["record"]))
+            backup.records.update(_resolved(tags, record, snapshot, present))
+    return [backups[key] for key in sorted(backups)]
+
+
+def _resolved(tags: dict[str, str], record: Record, last: Record, present: Record) -> dict[str, Record]:
+    """Return nothing for a store that has lost a piece."""
+    if not {*record["pieces"].values()} <= present.keys():
+        return {}
+    found = {**{name: present[id] for name, id in record["pieces"].items()}, tags["piece"]: last}
+    pieces = {name: Piece(id=of["id"], bytes=of["summary"]["total_bytes_processed"]) for name, of in found.items()}
+    return {tags["store"]: {"bytes": sum(piece["bytes"] for piece in pieces.values()), **record, "pieces": pieces}}
+
+
+def newest_record(backups: list[Backup], store: str) -> Record | None:
+    return next((backup.records[store] for backup in reversed(backups) if store in backup.records), None)
+
+
+def expire(repository: Repository, backups: list[Backup], keep: int) -> list[str]:
+    """Keep that many whole backups of one environment, and all that came after the oldest of them."""
+    if any(backup.format > FORMAT for backup in backups):
+        raise Refusal(f"A newer dmsctl has written to {repository.name}, so nothing expires.\n  Upgrade dmsctl.")
+    whole = [backup for backup in backups if not backup.lacks][-keep:]
+    staying = [backup for backup in backups if not whole or backup.id >= whole[0].id]
+    needed = {piece["id"] for backup in staying for record in backup.records.values() for piece in _pieces(record)}
+    going = {
+        backup.id: [id for id in backup.snapshots if id not in needed] for backup in backups if backup not in staying
+    }
+    if snapshots := [id for ids in going.values() for id in ids]:
+        repository("forget", "--quiet", "--prune", "--retry-lock=10m", *snapshots)
+    return [backup.id for backup in backups if going.get(backup.id) and backup.records]
+
+
+def _pieces(record: Record) -> list[Piece]:
+    return list(record["pieces"].values())
+
+
+def read_through(repository: Repository, piece: Piece) -> None:
+    """restic checks all that it reads. Unlike `restic check`, this does not mind damage to other backups."""
+    with repository.running("dump", piece["id"], "/", stdout=subprocess.DEVNULL):
+        pass
+
+
+class Saving:
+    """One store on its way into a backup."""
+
+    def __init__(self, repository: Repository, environment: str, backup: str, store: str, before: Record | None):
+        self.repository, self.before = repository, before
+        self._tags = {"dmsctl": FORMAT, "environment": environment, "backup": backup, "store": store}
+        self.pieces: dict[str, str] = {}
+        self.record: Record = {"time": time.time(), "left_out": {}, "pieces": self.pieces}
+
+    def folder(self, piece: str, folder: Path, *options: str, last: bool = False) -> None:
+        earlier = self.before and self.before["pieces"].get(piece)
+        parent = [f"--parent={earlier['id']}"] if earlier and "--force" not in options else []
+        self._note(piece, self.repository(*self._command(piece, last), *parent, *options, ".", cwd=folder))
+
+    def output(self, piece: str, *program: str, last: bool = False) -> None:
+        source = ("--force", f"--stdin-filename={piece}", "--stdin-from-command", "--", *program)
+        self._note(piece, self.repository(*self._command(piece, last), *source))
+
+    @contextmanager
+    def stream(self, piece: str) -> Iterator[IO[bytes]]:
+        """Never the last piece: were we killed, restic would take what it had for all of it."""
+        command = (*self._command(piece, False), "--force", f"--stdin-filename={piece}", "--stdin")
+        with self.repository.running(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as restic:
+            assert restic.stdin
+            yield restic.stdin
+            summary = restic.communicate()[0].decode()
+        self._note(piece, summary)
+
+    def _command(self, piece: str, last: bool) -> list[str]:
+        tags = {**self._tags, "piece": piece, **({"record": quote(json.dumps(self.record))} if last else {})}
+        return [
+            "backup",
+            "--json",
+            "--quiet",
+            "--no-scan",
+            "--retry-lock=6h",
+            *(f"--tag={k}={v}" for k, v in tags.items()),
+        ]
+
+    def _note(self, piece: str, summary: str) -> None:
+        self.pieces[piece] = json.loads(summary.splitlines()[-1])["snapshot_id"]
