@@ -30,6 +30,8 @@ from dmsctl.prepare import releases_of
 from dmsctl.secrets.generate import BACKUP_PASSWORD
 from dmsctl.secrets.store import KEY_VARIABLE, SecretStore
 
+_OTHER_KEY = f"Point {KEY_VARIABLE} at the key of the environment that was backed up, or restore --from that one."
+
 
 def section_of(environment: Environment) -> schema.Backup:
     if not environment.platform.backup:
@@ -69,6 +71,8 @@ def controllers_target(environment: Environment, own_login: bool = False) -> Tar
     """The shell's login serves where the secrets are lost or, with `own_login`, where theirs may not delete."""
     store, logins = SecretStore(environment), LOGINS[kind_of(section_of(environment).repository)]
     values, in_shell = store.read(), {secret: os.environ.get(variable, "") for variable, secret in logins.items()}
+    if not (environment.id or os.environ.get(KEY_VARIABLE)):
+        raise BadInput(f"{environment.name} is new, and has no key that opens a backup.\n  {_OTHER_KEY}")
     if all(in_shell.values()):
         values = values | in_shell if own_login else in_shell | values
     for secret in (secret for secret in logins.values() if secret not in values):
@@ -102,8 +106,7 @@ def on_the_controller(environment: Environment, target: Target, *options: str) -
         with opened(program, target, *options) as repository:
             yield repository
     except WrongPassword as refusal:
-        advice = f"Point {KEY_VARIABLE} at the key of the environment that wrote it, or name that one with --from."
-        raise BadInput(f"{refusal}\n  {advice}") from None
+        raise BadInput(f"{refusal}\n  {_OTHER_KEY}") from None
     except Refusal as refusal:
         raise Failure(str(refusal)) from None
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import shutil
+import struct
 from collections.abc import Iterator
-from pathlib import Path
 
 from ..paths import DATA_ROOT
 from ..process import run
@@ -36,7 +35,8 @@ def restore(repository: Repository, record: Record, store: Store) -> None:
     old, new = record["realm"], store.settings["realm"]
     lines = (draft / "dump").read_text(errors="surrogateescape").splitlines()
     (draft / "dump").write_text("".join(f"{line}\n" for line in moved(lines, old, new)), errors="surrogateescape")
-    _copy_master_key(draft / "stash", realm / "stash", new)
+    (realm / "stash").touch(0o600)
+    (realm / "stash").write_bytes(stash_for(new, (draft / "stash").read_bytes()))
     run("kdb5_util", "-r", new, "-d", realm / "principal", "-sf", realm / "stash", "load", draft / "dump")
     run("chown", "--recursive", f"--reference={draft / 'stash'}", home)
     folders.put_in_place(store)
@@ -68,7 +68,11 @@ def _renamed(fields: list[str], old: str, new: str) -> list[str]:
     return renamed + fields[at:]
 
 
-def _copy_master_key(stash: Path, copy: Path, realm: str) -> None:
-    listed = re.findall(r"(\d+) K/M@\S+ \((\S+)\) +\(0x(\w+)\)", run("klist", "-keK", stash).stdout)
-    entries = (f"add_entry -key -p K/M@{realm} -k {version} -e {kind}\n{key}\n" for version, kind, key in listed)
-    run("ktutil", stdin=f"{''.join(entries)}write_kt {copy}\n")
+def stash_for(realm: str, stash: bytes) -> bytes:
+    """A stash is a keytab. Each entry has its length, the number of parts in its name, and then its realm."""
+    renamed, rest = stash[:2], stash[2:]
+    while rest:
+        length, parts, old = struct.unpack_from(">iHH", rest)
+        entry = struct.pack(">HH", parts, len(realm)) + realm.encode() + rest[8 + old : 4 + length]
+        renamed, rest = renamed + struct.pack(">i", len(entry)) + entry, rest[4 + length :]
+    return renamed
