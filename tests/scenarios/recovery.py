@@ -121,4 +121,4 @@ def assert_stored_key_works(lab, kept, home):
     researcher = Researcher(Platform(lab), "ana", home).sign_in()
     assert researcher.status(kept["transfer"])["state"] == "done"
     researcher.copy("hdfs:/user/ana/many/7", "hpc:cluster-1/~/again")
-    assert researcher.on_cluster("cat again") == "7" * 7
+    assert researcher.on_cluster("cat again/7") == "7" * 7
