@@ -37,6 +37,9 @@ Verbose = Annotated[
         help="Show Ansible's output; up to -vvvv.",
     ),
 ]
+Bundle = Annotated[
+    Path | None, typer.Option("--bundle", help="Take all software from this bundle, and ask no registry.")
+]
 Limit = Annotated[str | None, typer.Option("--limit", "-l", help="Only these hosts, as an Ansible pattern.")]
 SkipTags = Annotated[str | None, typer.Option(help="Not these roles.")]
 Tags = Annotated[str | None, typer.Option("--tags", "-t", help="Only these roles, such as host,ckan.")]
@@ -99,6 +102,7 @@ def apply(
         bool, typer.Option("--addresses-only", help="Only reserve floating IPs, and print the DNS records to ask for.")
     ] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Run the checks afterwards.")] = False,
+    bundle: Bundle = None,
     as_json: Json = False,
     verbose: Verbose = 0,
     yes: Annotated[
@@ -106,13 +110,31 @@ def apply(
     ] = False,
 ) -> None:
     """Build the platform, or bring it back to what the file says."""
+    from dmsctl.bundle import using
     from dmsctl.commands import converge
 
     if addresses_only:
         return converge.reserve_addresses(_environment(env), as_json, verbose)
-    raise typer.Exit(
-        converge.apply(_environment(env), converge.selection(limit, tags, skip_tags), verify, as_json, verbose)
-    )
+    with using(environment := _environment(env), bundle):
+        code = converge.apply(environment, converge.selection(limit, tags, skip_tags), verify, as_json, verbose)
+    raise typer.Exit(code)
+
+
+@app.command("bundle")
+def bundle_(
+    file: Annotated[Path | None, typer.Argument(help="Where to write it.", show_default="./NAME.bundle.tar")] = None,
+    env: Env = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as FILE.")] = None,
+    lab: Annotated[bool, typer.Option("--lab", help="Add the lab's image, for drills of another provider.")] = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Write all the software that the environment needs to one file, for apply and restore with no registry."""
+    from dmsctl.commands import bundle
+
+    if file and output:
+        raise typer.BadParameter("Give FILE or --output, not both.")
+    bundle.bundle(_environment(env), file or output, lab, as_json, verbose)
 
 
 @app.command()

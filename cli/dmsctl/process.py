@@ -3,7 +3,8 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from dmsctl.errors import Failure
@@ -28,3 +29,16 @@ def run(*command: str | Path, cwd: Path | None = None, env: Mapping[str, str] | 
         tail = "\n".join((done.stdout + done.stderr).splitlines()[-25:])
         raise Failure(f"{shlex.join(words)} failed:\n{tail}")
     return done.stdout
+
+
+@contextmanager
+def with_variable(name: str, value: str) -> Iterator[None]:
+    """Set an environment variable for a while, for this process and those that it starts."""
+    before, os.environ[name] = os.environ.get(name), value
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before

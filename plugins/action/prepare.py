@@ -3,6 +3,7 @@
 from typing import Any
 
 from ansible_collections.dms.platform.plugins.plugin_utils.action import ControllerAction, Result
+from dmsctl.artifacts.bundle_in_use import bundle_in_use, refuse_other_systems
 from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
 from dmsctl.prepare import prepare, take_stock
@@ -12,6 +13,8 @@ class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any]) -> Result:
         inventory = Inventory(self.environment)
         survey = {host: self.variables["hostvars"][host]["dms_found"] for host in self.variables["ansible_play_hosts"]}
+        if bundle := bundle_in_use():
+            refuse_other_systems(bundle, ((host, found["system"]) for host, found in survey.items()))
         if arguments.get("look_only"):
             return take_stock(inventory, survey)
         left_out = set(self.variables["groups"]["all"]) - {*survey, *self.variables["groups"].get("dms_absent", [])}

@@ -22,6 +22,7 @@ _PASSED_ON = (
     "losses",
     "notices",
     "retired",
+    "systems",
     "quota",
     "stdout",
     "services",

@@ -1,12 +1,14 @@
-"""Packages from the host's apt sources."""
+"""Packages from the host's apt sources, or from a bundle."""
 
 from __future__ import annotations
 
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 from ..module_utils import systemd
+from ..module_utils.apt import Step, file_of, private_apt, steps_of
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
 from ..module_utils.process import Refusal, run
@@ -18,11 +20,15 @@ description: Asks apt only when something is missing, and finishes an installati
 options:
   names: {description: The packages., type: list, elements: str, required: true}
   held_units: {description: Units that must not run until a role has written them., type: list, elements: str}
+  index: {description: A bundle's packages. With no archive the module only says which files it wants., type: str}
+  archive: {description: A tar file on the host with those files., type: str}
 """
 
 _ARGUMENTS = {
     "names": {"type": "list", "elements": "str", "required": True},
     "held_units": {"type": "list", "elements": "str", "default": []},
+    "index": {},
+    "archive": {},
 }
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
 _APT = (
@@ -34,9 +40,17 @@ _APT = (
     "-o",
     "DPkg::Options::=--force-confold",
 )
+_ONLY_THE_BUNDLE = {
+    "Dir::Etc::SourceList": "/dev/null",
+    "Dir::Etc::SourceParts": "{folder}/empty",
+    "Dir::Etc::Preferences": "{folder}/preferences",
+    "Dir::Etc::PreferencesParts": "{folder}/empty",
+}
+# An image that is newer than the bundle has libraries that the bundle's servers refuse. Only those go back.
+_EVEN_IF_OLDER = 'Package: *\nPin: origin ""\nPin-Priority: 1001\n'
 
 
-def converge(host: Host) -> None:
+def converge(host: Host) -> dict[str, Any] | None:
     listing = run("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n").stdout.splitlines()
     statuses = dict(line.split() for line in listing)
     _hold(host, host.params["held_units"])
@@ -46,8 +60,33 @@ def converge(host: Host) -> None:
     if missing and not host.check:
         if set(statuses.values()) - {"installed", "config-files", "not-installed"}:
             run("dpkg", "--configure", "--pending", "--force-confold", env=_QUIET, check=False)  # apt mends the rest
+        install = [*_APT, "install", "--fix-broken", "--no-install-recommends", *missing]
+        if host.params["index"]:
+            return _from_bundle(install, host.params["index"], host.params["archive"])
         _update()
-        run(*_APT, "install", "--fix-broken", "--no-install-recommends", *missing, env=_QUIET)
+        run(*install, env=_QUIET)
+    return None
+
+
+def _from_bundle(install: list[str], index: str, archive: str | None) -> dict[str, Any]:
+    with private_apt(_ONLY_THE_BUNDLE) as (folder, options):
+        (folder / "Packages").write_text(index)
+        (folder / "preferences").write_text(_EVEN_IF_OLDER)
+        install = [*install, *options, "--allow-downgrades", "--with-source", str(folder / "Packages")]
+        steps = steps_of(*install)
+        if not archive:
+            return {"wanted": sorted({file_of(step.package) for step in steps if step.version})}
+        run("tar", "--extract", "--no-same-owner", "--file", archive, "--directory", folder)
+        run(*install, env=_QUIET)
+    return {
+        "downgraded": [step.package for step in steps if _goes_back(step)],
+        "removed": [step.package for step in steps if not step.version],
+    }
+
+
+def _goes_back(step: Step) -> bool:
+    older = ("dpkg", "--compare-versions", step.version, "lt", step.installed)
+    return bool(step.installed and step.version) and run(*older, check=False).returncode == 0
 
 
 def _update() -> None:

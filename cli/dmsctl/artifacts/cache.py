@@ -11,6 +11,8 @@ from pathlib import Path
 import zstandard
 from filelock import FileLock
 
+from dmsctl.artifacts.bundle_file import release_member
+from dmsctl.artifacts.bundle_in_use import bundle_in_use
 from dmsctl.artifacts.catalog import cache_folder
 from dmsctl.artifacts.recipe import Lock, Recipe, digest_of, sha256_of
 from dmsctl.atomic import write_atomically
@@ -50,8 +52,10 @@ class Release:
             write_atomically(self.own_locks / self.lock_name, json.dumps(lock, indent=1).encode() + b"\n")
 
     def packed(self) -> tuple[Path, str]:
-        """Return the release's file and its SHA-256 digest, building it unless the cache has it whole."""
+        """Return the release's file and its SHA-256 digest, building it unless a bundle or the cache has it whole."""
         path = self.path
+        if bundle := bundle_in_use():
+            return bundle.file(release_member(path))
         file = cache_folder() / "releases" / f"{Path(path).name}.tar.zst"
         checksum = file.with_suffix(".sha256")
         with self._scratch() as scratch:

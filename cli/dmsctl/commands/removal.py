@@ -14,6 +14,7 @@ from dmsctl.errors import BadInput
 from dmsctl.holder import Holder
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
+from dmsctl.lab.bare import remove_bare_lab
 from dmsctl.lab.planning import lab_of
 from dmsctl.playbook import Outcome, unlocking_on_failure
 
@@ -66,6 +67,7 @@ def remove(
         ask(_described(marks.losses(Inventory(environment).members)))
         changes = _run(environment, "destroy", _CONFIRMED, verbosity).changes
     close_connections(environment)
+    remove_bare_lab(environment)
     local_shell.forget(environment)
     return changes
 

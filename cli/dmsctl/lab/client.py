@@ -37,6 +37,11 @@ def why_no_lab() -> str | None:
     return f"it may not make namespaces ({trial.stderr.decode().strip()})" if trial.returncode else None
 
 
+def require_machine() -> None:
+    if reason := why_no_lab():
+        raise Failure(f"This machine cannot host a lab: {reason}.")
+
+
 def _connect(lab: LabFolder) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
@@ -74,8 +79,7 @@ def running_guests(lab: LabFolder) -> list[str]:
 def start(lab: LabFolder) -> None:
     if supervisor_pid(lab):
         return
-    if reason := why_no_lab():
-        raise Failure(f"This machine cannot host a lab: {reason}.")
+    require_machine()
     _administer("start", lab, str(os.getuid()))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,7 +21,8 @@ _OPTIONS = (
 )
 
 
-def ensure_image(suite: str, *more_options: str) -> Path:
+def ensure_image(suite: str, *more_options: str, fill: Callable[[Path], None] | None = None) -> Path:
+    """`fill` makes the folder of a missing image, in place of mmdebstrap."""
     options = (*_OPTIONS, *more_options)
     mirror = os.environ.get("DMSCTL_LAB_MIRROR", "").split()
     image = CACHE / f"{suite}-{hashlib.sha256(repr((options, mirror)).encode()).hexdigest()[:8]}"
@@ -29,7 +31,10 @@ def ensure_image(suite: str, *more_options: str) -> Path:
         if not image.exists():
             draft = image.with_suffix(".partial")
             shutil.rmtree(draft, ignore_errors=True)
-            run("mmdebstrap", *options, suite, draft, *mirror)
+            if fill:
+                fill(draft)
+            else:
+                run("mmdebstrap", *options, suite, draft, *mirror)
             draft.rename(image)
     return image
 
