@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from .process import run
+from .process import Refusal, run
 
 
 class Step(NamedTuple):
@@ -42,7 +42,11 @@ def private_apt(settings: Mapping[str, str]) -> Iterator[tuple[Path, list[str]]]
 
 def steps_of(*command: str) -> list[Step]:
     """Return what an apt-get command would install and remove."""
-    plan = run(*command, "--simulate").stdout
+    done = run(*command, "--simulate", check=False)
+    if done.returncode:  # which dependencies are unmet is on standard output
+        unmet = done.stdout.partition("unmet dependencies:\n")[2]
+        raise Refusal(f"apt finds no way to install the packages:\n{unmet}{done.stderr.strip()}")
+    plan = done.stdout
     return [Step(*found) for found in re.findall(r"(?m)^(?:Inst|Remv) (\S+)(?: \[(\S+)\])?(?: \((\S+))?", plan)]
 
 

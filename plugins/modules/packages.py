@@ -47,7 +47,7 @@ _ONLY_THE_BUNDLE = {
     "Dir::Etc::PreferencesParts": "{folder}/empty",
 }
 # An image that is newer than the bundle has libraries that the bundle's servers refuse. Only those go back.
-_EVEN_IF_OLDER = 'Package: *\nPin: origin ""\nPin-Priority: 1001\n'
+_EVEN_IF_OLDER = "Package: *\nPin: release a=volatile-packages-file\nPin-Priority: 1001\n"  # --with-source's name
 
 
 def converge(host: Host) -> dict[str, Any] | None:

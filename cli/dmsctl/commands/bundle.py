@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock
-
 from dmsctl.artifacts.bundle_file import Manifest, image_member, is_bundle, lock_member, release_member, write_bundle
 from dmsctl.artifacts.bundle_in_use import working_folder
 from dmsctl.artifacts.cache import Release
@@ -74,7 +72,7 @@ def _stage_from_hosts(environment: Environment, packages: list[str], staged: Pat
 
 def _stage_from_lab(environment: Environment, packages: list[str], staged: Path, verbosity: int) -> list[str]:
     messages.print("Booting a bare lab host.")
-    with FileLock(environment.scratch.with_suffix(".bundle")), bare_lab(environment) as bare:
+    with bare_lab(environment) as bare:
         systems = _stage_from_hosts(bare, packages, staged, verbosity)
     suite = LAB_SYSTEMS[environment.platform.lab.image]
     (image := staged / image_member(suite)).parent.mkdir()

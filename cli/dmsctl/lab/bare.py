@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from filelock import FileLock
+
 from dmsctl.atomic import write_atomically
 from dmsctl.environment import Environment
 from dmsctl.lab import lifecycle
@@ -13,10 +15,10 @@ from dmsctl.process import with_variable
 @contextmanager
 def bare_lab(owner: Environment) -> Iterator[Environment]:
     content = f"domain: bare.test\nlab: {{image: {owner.platform.lab.image}}}\nhosts: {{bare: {{}}}}\n"
-    remove_bare_lab(owner)
     owner.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_atomically((bare := _bare_of(owner)).file, content.encode())
-    with with_variable(OVERRIDES, ""):  # they are meant for the owner's file
+    with FileLock(owner.scratch / "bare.lock"), with_variable(OVERRIDES, ""):  # those are for the owner's file
+        remove_bare_lab(owner)
+        write_atomically((bare := _bare_of(owner)).file, content.encode())
         try:
             lifecycle.converge(bare, check=False)
             yield bare
