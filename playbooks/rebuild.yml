@@ -1,7 +1,7 @@
 ---
 # The first half of `dmsctl rebuild`. What it finds decides the plan for restore.yml.
 - name: Keep others out
-  hosts: all:!{{ dms_rebuilt }}
+  hosts: all:!{{ dms_rebuilt | default('all') }}
   gather_facts: false
   ignore_unreachable: true
   any_errors_fatal: true
@@ -10,7 +10,7 @@
       dms.platform.claim:
 
 - name: Give up the old server
-  hosts: "{{ dms_rebuilt }}"
+  hosts: "{{ dms_rebuilt | default([]) }}"
   gather_facts: false
   any_errors_fatal: true
   tasks:

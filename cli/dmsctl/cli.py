@@ -258,6 +258,7 @@ def restore(
         bool, typer.Option("--drill", help="Into a throw-away environment, which is then destroyed.")
     ] = False,
     folder: Annotated[Path | None, typer.Option(help="Only write the environment's folder, to this path.")] = None,
+    bundle: Bundle = None,
     yes: Yes = False,
     as_json: Json = False,
     verbose: Verbose = 0,
@@ -267,20 +268,22 @@ def restore(
 
     origin = _environment(source or env)
     if folder:
-        return restore.write_folder(origin, name, folder, as_json)
+        return restore.write_folder(origin, name, folder, bundle, as_json)
     if drill:
-        report = restore.run_drill(origin, name, services or [], verbose)
+        report = restore.run_drill(origin, name, services or [], bundle, verbose)
     else:
-        report = restore.restore(_environment(env), origin, name, services or [], yes, verbose)
+        report = restore.restore(_environment(env), origin, name, services or [], bundle, yes, verbose)
     raise typer.Exit(restore.show(report, as_json))
 
 
 @app.command()
-def rebuild(host: str, env: Env = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0) -> None:
+def rebuild(
+    host: str, env: Env = None, bundle: Bundle = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0
+) -> None:
     """Make a new server around a host's volume and address, and bring back what it has lost."""
     from dmsctl.commands import restore
 
-    raise typer.Exit(restore.show(restore.rebuild(_environment(env), host, yes, verbose), as_json))
+    raise typer.Exit(restore.show(restore.rebuild(_environment(env), host, bundle, yes, verbose), as_json))
 
 
 @app.command()

@@ -22,6 +22,7 @@ KEYTAB = "/etc/hadoop/hdfs.keytab"
 _RPC_PORT, _DATANODE_PORT = 8020, 9865
 _SIGN_IN_USE = 3600  # seconds, well within what the NameNode allows
 _LONGEST_REQUEST = 60_000  # the NameNode hangs up at 64 KB
+_LONGEST_AT_A_DATANODE = 3000  # it takes 4 KB, with the token
 
 Status = dict[str, Any]
 
@@ -36,6 +37,16 @@ class Unspeakable(Refusal):
 
 def is_folder(status: Status) -> bool:
     return bool(status["type"] == "DIRECTORY")
+
+
+def by_number(status: Status) -> str:
+    """Return a short path to the same file or folder as it is now."""
+    return f"/.reserved/.inodes/{status['fileId']}"
+
+
+def is_speakable(path: str) -> bool:
+    """Say whether there is room for any request about it."""
+    return len(quote(path)) < _LONGEST_REQUEST - 10_000
 
 
 def _request(path: str, operation: str, **parameters: object) -> str:
@@ -111,6 +122,10 @@ class FileSystem:
     def _at_a_datanode(
         self, method: str, path: str, operation: str, body: Iterable[bytes] | None, datanode: str | None, **more: object
     ) -> Iterator[HTTPResponse]:
+        if len(quote(path)) > _LONGEST_AT_A_DATANODE:
+            folder, name = posixpath.split(path)
+            known, rest = (folder, f"/{name}") if operation == "CREATE" else (path, "")
+            path = by_number(self("GET", known, "GETFILESTATUS")["FileStatus"]) + rest
         more["delegation"] = self._delegation()  # or the NameNode would make a token for each file
         datanode = datanode or urlsplit(self(method, path, operation, noredirect="true", **more)["Location"]).hostname
         more["namenoderpcaddress"] = f"{urlsplit(self._url).hostname}:{_RPC_PORT}"

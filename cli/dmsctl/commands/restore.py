@@ -14,6 +14,7 @@ from dmsctl.backup import choice, drill, folder
 from dmsctl.backup.recovery import Recovery, what_is_in
 from dmsctl.backup.stores import hosts_by_store
 from dmsctl.backup.target import backups_if_any, controllers_target, on_the_controller
+from dmsctl.bundle import using
 from dmsctl.commands.backup import left_out, print_left_out
 from dmsctl.commands.checks import run_checks
 from dmsctl.commands.output import confirm, in_utc, length_of_time, messages, notify, print_json, results
@@ -32,24 +33,34 @@ Report = dict[str, Any]
 
 
 def restore(
-    environment: Environment, source: Environment, name: str | None, services: list[str], yes: bool, verbosity: int
+    environment: Environment,
+    source: Environment,
+    name: str | None,
+    services: list[str],
+    bundle: Path | None,
+    yes: bool,
+    verbosity: int,
 ) -> Report:
     started, recovery = time.time(), _recovery(environment, source, yes, verbosity)
-    recovery.plan_restore(name, services)
-    return _finish(recovery, recovery.perform(), started, verbosity)
+    with using(environment, bundle):
+        recovery.plan_restore(name, services)
+        return _finish(recovery, recovery.perform(), started, verbosity)
 
 
-def rebuild(environment: Environment, host: str, yes: bool, verbosity: int) -> Report:
+def rebuild(environment: Environment, host: str, bundle: Path | None, yes: bool, verbosity: int) -> Report:
     require_host(environment, host)
     if not SecretStore(environment).read().get("ca/certificate"):
         raise Failure(f"There is nothing to rebuild yet.\n  Build it with: dmsctl apply -e {environment.handle}")
     started, recovery = time.time(), _recovery(environment, environment, yes, verbosity)
     recovery.manifest = {"dns": dns.addresses(Inventory(environment))}
-    recovery.plan_rebuild(host)
-    return _finish(recovery, recovery.perform(), started, verbosity)
+    with using(environment, bundle):
+        recovery.plan_rebuild(host)
+        return _finish(recovery, recovery.perform(), started, verbosity)
 
 
-def run_drill(source: Environment, name: str | None, services: list[str], verbosity: int) -> Report:
+def run_drill(
+    source: Environment, name: str | None, services: list[str], bundle: Path | None, verbosity: int
+) -> Report:
     started, _ = time.time(), source.topology
     _discard(drill.drill_of(source), verbosity)
     environment = drill.lay_out(source)
@@ -57,8 +68,9 @@ def run_drill(source: Environment, name: str | None, services: list[str], verbos
     try:
         recovery = _recovery(environment, source, True, verbosity)
         recovery.tell = lambda notice: None if notice.startswith("Keep a copy") else notify(notice)
-        recovery.plan_restore(name, services)
-        report = _finish(recovery, recovery.perform(drill=True), started, verbosity)
+        with using(environment, bundle):
+            recovery.plan_restore(name, services)
+            report = _finish(recovery, recovery.perform(drill=True), started, verbosity)
     finally:
         _discard(environment, verbosity)
     return {**report, "dns": [], "drill": True}
@@ -75,10 +87,10 @@ def _discard(environment: Environment, verbosity: int) -> None:
     shutil.rmtree(environment.folder.parent, ignore_errors=True)
 
 
-def write_folder(source: Environment, name: str | None, into: Path, as_json: bool) -> None:
+def write_folder(source: Environment, name: str | None, into: Path, bundle: Path | None, as_json: bool) -> None:
     if into.exists() and any(into.iterdir()):
         raise BadInput(f"{into} is not empty.\n  Name a new folder.")
-    with on_the_controller(source, controllers_target(source), "--no-lock") as repository:
+    with using(source, bundle), on_the_controller(source, controllers_target(source), "--no-lock") as repository:
         backups = choice.of_environment(backups_if_any(repository), source)
         named = [backup for backup in backups if backup.id.startswith(name or "")]
         for backup in named:

@@ -10,7 +10,7 @@ from typing import IO
 
 from ..hdfs import broken_files
 from ..process import Refusal
-from ..webhdfs import FileSystem, Status, is_folder
+from ..webhdfs import FileSystem, Status, by_number, is_folder, is_speakable
 from .catalog import Record
 from .hdfs_listing import SMALL, Entry, Hdfs, has_quota, in_parallel, is_trash, read_listing
 from .restic import Repository
@@ -72,8 +72,8 @@ def _clear(files: FileSystem, roots: list[str], wanted: dict[str, Entry]) -> set
                     folders.append(path)
                 elif _is_same(entry, status):
                     whole.add(path)
-            elif not is_trash(path):
-                files("DELETE", f"/.reserved/.inodes/{status['fileId']}", "DELETE", recursive="true")
+            elif is_speakable(path) and not is_trash(path):  # those are in no backup
+                files("DELETE", by_number(status), "DELETE", recursive="true")
     return whole
 
 

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from ..hdfs import Daemon
 from ..process import Refusal
-from ..webhdfs import FileSystem, Missing, Status, Unspeakable, is_folder
+from ..webhdfs import FileSystem, Missing, Status, by_number, is_folder, is_speakable
 from .catalog import Saving
 from .hdfs_listing import PIECE, SMALL, Entry, Hdfs, has_quota, in_parallel, is_trash, read_listing, write_listing
 from .store import Store, stage
@@ -70,9 +70,8 @@ def _in_snapshot(roots: list[str], path: str) -> str:
 
 
 def _size_of(files: FileSystem, status: Status) -> int:
-    """By its number, which any path can be asked under."""
     with suppress(Missing):
-        summary = files("GET", f"/.reserved/.inodes/{status['fileId']}", "GETCONTENTSUMMARY")["ContentSummary"]
+        summary = files("GET", by_number(status), "GETCONTENTSUMMARY")["ContentSummary"]
         return int(summary["length"] - summary.get("snapshotLength", 0))
     return 0
 
@@ -92,15 +91,11 @@ def _walk(files: FileSystem, root: str, left_out: Counter[str]) -> Iterator[tupl
     waiting = [(root, files("GET", root, "GETFILESTATUS")["FileStatus"])]
     while waiting:
         path, status = waiting.pop()
-        if is_trash(path):
-            left_out["the trash"] += _size_of(files, status)
-            continue
-        try:
-            children = list(files.children(_in_snapshot([root], path))) if is_folder(status) else []
-        except Unspeakable:
-            left_out["paths that WebHDFS does not take"] += _size_of(files, status)
+        if is_trash(path) or not is_speakable(path):
+            left_out["the trash" if is_trash(path) else "paths too long for WebHDFS"] += _size_of(files, status)
             continue
         yield path, status
+        children = list(files.children(_in_snapshot([root], path))) if is_folder(status) else []
         waiting += ((f"{path}/{child['pathSuffix']}", child) for _, child in reversed(children))
 
 
