@@ -4,27 +4,36 @@
   hosts: dms_backed_up
   gather_facts: false
   tasks:
-    - name: Lock the hosts
+    - name: Check that the hosts are this environment's
       dms.platform.claim:
         check_clock: false
+      check_mode: true # takes no lock
       register: dms_found
 
-    - name: Prepare secrets, and fetch software
-      dms.platform.prepare:
-      run_once: true
-      register: dms_run
+    # Otherwise the settings stay as the last apply left them, since they describe what runs.
+    - name: The first backup
+      when: ansible_play_hosts | map('extract', hostvars, ['dms_found', 'backs_up']) is not all
+      block:
+        - name: Lock the hosts
+          dms.platform.claim:
+            check_clock: false
 
-    - name: Unpack restic
-      dms.platform.releases:
-        names: [restic]
+        - name: Prepare secrets, and fetch software
+          dms.platform.prepare:
+          run_once: true
+          register: dms_run
 
-    - name: Bring the settings up to date
-      ansible.builtin.import_role:
-        name: dms.platform.backup
+        - name: Unpack restic
+          dms.platform.releases:
+            names: [restic]
 
-    - name: Unlock the hosts
-      dms.platform.claim:
-        state: released
+        - name: Set up backups
+          ansible.builtin.import_role:
+            name: dms.platform.backup
+
+        - name: Unlock the hosts
+          dms.platform.claim:
+            state: released
 
     - name: Name the backup
       ansible.builtin.set_fact:
@@ -35,7 +44,6 @@
       dms.platform.backup:
         step: manifest
         id: "{{ dms_backup_id }}"
-      when: inventory_hostname == dms.backup.leader
 
     - name: Save the data
       dms.platform.backup:

@@ -32,9 +32,8 @@ def open_folders(topology: Topology) -> list[str]:
 
 
 def policies(topology: Topology) -> list[Policy]:
-    leavers = _policy("leavers", _tree("/"), [])
     found = [
-        {**leavers, "denyPolicyItems": [_item(_WRITE, groups=[people.LOCKED_OUT])], "policyPriority": _OVERRIDE},
+        _denial("leavers", _tree("/"), people.LOCKED_OUT),
         _policy("open folders", open_folders(topology), [_item(_READ, groups=["public"])], recursive=False),
         _policy("homes", _tree("/user/{USER}"), [_item(_WRITE, users=["{USER}"])]),
         _policy("tmp", ["/tmp"], [_item(_WRITE, groups=["public"])], recursive=False),
@@ -47,7 +46,14 @@ def policies(topology: Topology) -> list[Policy]:
         # To list PATH/.snapshot, the plugin asks about the newest snapshot as if it lay beside PATH.
         policy = _policy(f"collection {name}", [*_tree(path), f"{path}@*"], items)
         found.append({**policy, "description": f"{policy['description']} {members}"[:1000]})
+    # An admin's denial of a folder does not cover its copy there.
+    if copies := [f"{path}/.snapshot/{PurePosixPath(path).name}@backup" for path in topology.collection_paths.values()]:
+        found.append(_denial("backup snapshots", copies, "public"))
     return found
+
+
+def _denial(name: str, paths: list[str], group: str) -> Policy:
+    return {**_policy(name, paths, []), "denyPolicyItems": [_item(_WRITE, groups=[group])], "policyPriority": _OVERRIDE}
 
 
 def _tree(path: str) -> list[str]:

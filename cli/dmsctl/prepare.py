@@ -49,7 +49,7 @@ def prepare(
     marks.refuse_other_realm(found, topology.realm)
     marks.refuse_moves(left := marks.leftovers(found, inventory.members), inventory.members)
     if not restoring:
-        _refuse_half_a_restore(environment, survey)
+        _refuse_half_a_restore(survey)
         blank = [host for host, seen in survey.items() if not (seen["mark"] or seen["volume_in_use"])]
         marks.refuse_empty_stand_ins(found, inventory.members, blank)
 
@@ -94,11 +94,11 @@ def prepare(
     }
 
 
-def _refuse_half_a_restore(environment: Environment, survey: Survey) -> None:
+def _refuse_half_a_restore(survey: Survey) -> None:
     if hosts := [host for host, seen in survey.items() if seen["restoring"]]:
         raise BadInput(
             f"A restore has not ended on {', '.join(hosts)}, and services would start without their data.\n"
-            f"  Run it again: dmsctl restore -e {environment.handle}, or the rebuild that it was part of."
+            "  Run that restore or rebuild again."
         )
 
 

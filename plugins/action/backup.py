@@ -6,14 +6,13 @@ from typing import Any
 from ansible_collections.dms.platform.plugins.plugin_utils.action import Action, Result
 from dmsctl.access import access_to
 from dmsctl.backup.relay import reachable
-from dmsctl.backup.target import folder_of, target_of
-from dmsctl.secrets.store import SecretStore
+from dmsctl.backup.target import controllers_target, folder_of
 
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any]) -> Result:
         environment, host = self.environment, self.variables["inventory_hostname"]
-        target = target_of(environment, SecretStore(environment).read())
+        target = controllers_target(environment)
         with reachable(target, folder_of(environment), access_to(environment), host, writable=True) as target:
             return self.on_host(
                 "backup", step=arguments["step"], id=arguments["id"], host=host, target=json.dumps(target)

@@ -16,7 +16,8 @@ _HOME = Path("/srv/dms/ranger-plugin")
 CACHE = _HOME / "hdfs_hdfs.json"
 IN_FORCE = _HOME / "in-force"
 """On the volume, so that a rebuilt NameNode never starts without the plugin."""
-_NOT_THE_ADMINS = {"dms leavers", "EXPIRES_ON"}  # an ACL does the first, and Ranger makes the second by itself
+# ACLs do what the first two do, and Ranger makes the last by itself.
+_NOT_THE_ADMINS = {"dms leavers", "dms backup snapshots", "EXPIRES_ON"}
 
 
 def cached() -> dict[str, Any]:

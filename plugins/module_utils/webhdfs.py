@@ -45,8 +45,10 @@ def by_number(status: Status) -> str:
 
 
 def is_speakable(path: str) -> bool:
-    """Say whether there is room for any request about it."""
-    return len(quote(path)) < _LONGEST_REQUEST - 10_000
+    """Say whether any request about it has room, and HDFS would make it. A rename can get round its limits."""
+    return (
+        len(quote(path)) < _LONGEST_REQUEST - 10_000 and len(path.encode("utf-16")) < 16_000 and path.count("/") < 1000
+    )
 
 
 def _request(path: str, operation: str, **parameters: object) -> str:

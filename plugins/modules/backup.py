@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from ..module_utils.backup import state
 from ..module_utils.backup.job import job_of
 from ..module_utils.host import Host, execute
 from ..module_utils.process import stop_with_the_caller
@@ -24,7 +25,7 @@ _ARGUMENTS = {
 
 def back_up(host: Host) -> None:
     stop_with_the_caller()
-    if not host.check:
+    if not host.check and (host.params["step"] == "stores" or state.settings()["leader"] == host.params["host"]):
         with job_of(host.params["host"], on_demand=True, target=json.loads(host.params["target"])) as job:
             save = job.save_manifest if host.params["step"] == "manifest" else job.save_stores
             save(host.params["id"], job.backups())

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils.host import LOCK, MARK, RELEASES, Host, execute
-from ..module_utils.paths import RESTORING
+from ..module_utils.paths import BACKUP_SETTINGS, RESTORING
 from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
@@ -74,6 +74,7 @@ def _describe(device: str | None) -> dict[str, Any]:
         "volume_in_use": bool(device) and run("blkid", "--probe", device, check=False).returncode == 0,
         "clock": time.time(),
         "mark": json.loads(MARK.read_bytes()) if MARK.exists() else None,
+        "backs_up": BACKUP_SETTINGS.exists(),
         "restoring": RESTORING.exists(),
         "releases": sorted(str(path) for path in RELEASES.glob("[!.]*")),
     }

@@ -13,7 +13,7 @@ from ..module_utils.process import Refusal
 DOCUMENTATION = """
 module: hdfs_recovery
 short_description: End a safe mode that could never end by itself, and list the files that have lost blocks
-description: It acts only in a restore of HDFS, and only when every DataNode has reported all that it has.
+description: It ends safe mode only in a restore of HDFS, and only when every DataNode has reported all that it has.
 options:
   url: {description: The NameNode's HTTPS address., required: true}
   principal: {description: The NameNode's principal., required: true}
@@ -30,18 +30,19 @@ _FOR_GOOD = ("needs additional", "generation stamps in future")  # in the NameNo
 
 
 def recover(host: Host) -> dict[str, Any]:
-    under_way = progress.read()
-    if host.check or not under_way or not (under_way["old_namespace"] or "hdfs-files" in under_way["stores"]):
+    if host.check or not (under_way := progress.read()):
         return {}
+    may_force = under_way["old_namespace"] or "hdfs-files" in under_way["stores"]
     namenode, datanodes = Daemon(host.params["url"], host.params["principal"]), host.params["datanodes"]
     deadline = time.monotonic() + host.params["timeout"]
     while problem := cluster_problem(info := namenode.bean("NameNode"), datanodes):
         reported = {name for name, node in live_nodes(info).items() if node["lastBlockReport"] >= 0}
-        if reported >= {*datanodes} and any(reason in info["Safemode"] for reason in _FOR_GOOD):
+        if may_force and reported >= {*datanodes} and any(reason in info["Safemode"] for reason in _FOR_GOOD):
             host.change("safe mode", "end")
             namenode.administer("-safemode", "forceExit")
         elif time.monotonic() > deadline:
-            raise Refusal(f"HDFS is not ready. {problem}\n  `dmsctl logs datanode` shows why.")
+            advice = "`dmsctl logs datanode` shows why. For blocks that are gone: dmsctl restore --service hdfs"
+            raise Refusal(f"HDFS is not ready. {problem}\n  {advice}")
         time.sleep(0.5)
     return {"broken": broken_files(host.params["principal"])[:1000] if info["TotalBlocks"] else []}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import shutil
 from collections.abc import Callable
@@ -27,6 +28,7 @@ description: A store that an interrupted run has restored is left as it is.
 _ARGUMENTS = {"step": {"required": True}, "order": {"required": True, "no_log": True}}
 
 Order = dict[str, Any]
+Step = Callable[[Host, Order], Any]
 
 
 def _repository(order: Order) -> AbstractContextManager[Repository]:
@@ -56,32 +58,40 @@ def check(host: Host, order: Order) -> None:
 
 def begin(host: Host, order: Order) -> None:
     progress.begin(order["backup"], [store["name"] for store in order["stores"]], order["old_namespace"])
-    if running := [unit for unit, found in systemd.states(order["stop"]).items() if found["ActiveState"] != "inactive"]:
-        host.changes += ({"resource": unit, "action": "stop"} for unit in running)
-        run("systemctl", "stop", *running)
+    _stop(host, ["dms-backup"])
+    if state.TURN.exists():
+        with state.TURN.open() as turn:  # a backup on demand must not go on into stores that are half restored
+            fcntl.flock(turn, fcntl.LOCK_EX)
+    for store in order["continued"]:
+        state.note_continued(store)
+    _stop(host, order["stop"])
     for folder in (DATA_ROOT / name for name in order["renewed"]):
         if folder.exists() and host.change(folder, "delete"):
             shutil.rmtree(folder)
 
 
-def put_back(host: Host, order: Order) -> None:
+def _stop(host: Host, units: list[str]) -> None:
+    if running := [unit for unit, found in systemd.states(units).items() if found["ActiveState"] != "inactive"]:
+        host.changes += ({"resource": unit, "action": "stop"} for unit in running)
+        run("systemctl", "stop", *running)
+
+
+def put_back(host: Host, order: Order) -> dict[str, Any]:
+    notices = []
     with _repository(order) as repository:
         for store in _due(order):
             host.change(store.name, "restore")
             KINDS[store.kind].restore(repository, order["records"][store.name], store)
-            if order["backs_up"]:
-                state.note_continued(store.name)
+            notices += store.notices[:20]
             progress.note_done(store.name)
             shutil.rmtree(RESTORING / store.name, ignore_errors=True)
+    return {"notices": notices}
 
 
-_STEPS: dict[str, Callable[[Host, Order], None]] = {"check": check, "begin": begin, "end": lambda *_: progress.end()}
-
-
-def restore(host: Host) -> None:
+def restore(host: Host) -> dict[str, Any] | None:
     stop_with_the_caller()
-    if not host.check:
-        _STEPS.get(host.params["step"], put_back)(host, json.loads(host.params["order"]))
+    steps: dict[str, Step] = {"check": check, "begin": begin, "end": lambda *_: progress.end()}
+    return None if host.check else steps.get(host.params["step"], put_back)(host, json.loads(host.params["order"]))
 
 
 if __name__ == "__main__":

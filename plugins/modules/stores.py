@@ -24,6 +24,7 @@ def survey(host: Host) -> dict[str, Any]:
     pools = (DATA_ROOT / "datanode/blocks/current").glob("BP-*")
     found = {
         "present": [store.name for store in stores if store.is_present()],
+        "on_a_volume": DATA_ROOT.is_mount(),
         "restoring": progress.read(),
         "checkpoint": newest_image(DATA_ROOT / "secondary-namenode/checkpoint"),
         "pools": [pool.name for pool in pools if any(pool.glob("**/blk_*"))],

@@ -1,5 +1,6 @@
 """Which backup to restore, and whether it fits the environment."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from packaging.version import Version
@@ -33,21 +34,21 @@ def of_environment(backups: list[Backup], source: Environment) -> list[Backup]:
     return [backup for backup in backups if backup.environment == source.id or len(names) == 1]
 
 
-def choose(backups: list[Backup], name: str | None, services: list[str]) -> Backup:
+def choose(backups: list[Backup], name: str | None, services: list[str], tell: Callable[[str], None]) -> Backup:
     """Return the newest whose ID starts with `name`, and that has all of those services or, with none, everything."""
     if not (named := [backup for backup in backups if backup.id.startswith(name or "")]):
         advice = suggest(name or "", [backup.id for backup in backups[-10:]])
         raise BadInput(f"There is no backup {name}.\n  {advice}")
-    lacking = []
+    needed = {MANIFEST, *(name for name, store in STORES.items() if store.service in services or not services)}
     for backup in reversed(named):
         refuse_newer(backup)
         # The host that saves the manifest may have been down.
         if services and (manifest := newest_record(backups[: backups.index(backup) + 1], MANIFEST)):
             backup = replace(backup, records={**backup.records, MANIFEST: manifest})
-        if not (lacks := [s for s in backup.lacks if not services or s == MANIFEST or STORES[s].service in services]):
+        if not (lacks := [store for store in backup.lacks if store in needed - {NAMESPACE}]):
             return backup
-        lacking.append(f"{backup.id} lacks {', '.join(lacks)}")
-    raise Failure(f"There is no whole backup: {lacking[0]}.\n  --service restores what it has.")
+        tell(f"The backup {backup.id} is passed over: it lacks {', '.join(lacks)}. --service restores what it has.")
+    raise Failure("There is no whole backup.\n  dmsctl backup --list shows what there is.")
 
 
 def refuse_newer(backup: Backup) -> None:

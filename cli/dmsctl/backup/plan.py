@@ -38,7 +38,8 @@ class Survey:
     def live(self, backup: str) -> set[str]:
         """Return the stores whose data did not come from an interrupted restore of that backup."""
         ours = {store for run in self._under_way if run["backup"] == backup for store in run["stores"]}
-        return self.present - ours - self.unfinished
+        in_blocks = {FILES} if self.pools else set()  # also while the NameNode has lost their names
+        return (self.present | in_blocks) - ours - self.unfinished
 
 
 @dataclass
@@ -82,7 +83,7 @@ class Plan:
         changing = [STORES[name] for name in (*self.records, *([NAMESPACE] if self.namespace else []))]
         renewed = sorted({part for store in changing for part in stores.renewed_with(store.service, host)})
         stop = [unit for store in changing for unit in stores.units_using(store, host)]
-        stop += (unit for part in (*renewed, "backup-timer") if part in host.parts for unit in TABLE[part].units)
+        stop += (unit for part in renewed for unit in TABLE[part].units)
         return {
             "backup": self.backup,
             "stores": due,
@@ -92,7 +93,11 @@ class Plan:
             "old_namespace": bool(self.namespace),
             "stop": sorted({*stop}),
             "renewed": renewed,
-            "backs_up": "backup" in host.parts,
+            "continued": [
+                store.name
+                for store in stores.stores_on(host)
+                if "backup" in host.parts and any(store.service == other.service for other in changing)
+            ],
         }
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ansible_collections.dms.platform.plugins.module_utils.backup.restic import 
 from dmsctl.backup import checking, choice, folder
 from dmsctl.backup.adoption import Adoption
 from dmsctl.backup.plan import Plan, Survey
-from dmsctl.backup.stores import FILES, NAMESPACE, PARTS, STORES, hosts_by_store
+from dmsctl.backup.stores import FILES, NAMESPACE, PARTS, STORES, hosts_by_store, stores_on
 from dmsctl.backup.target import (
     backups_if_any,
     controllers_target,
@@ -24,8 +24,9 @@ from dmsctl.backup.target import (
 )
 from dmsctl.commands.output import in_utc
 from dmsctl.environment import Environment
-from dmsctl.errors import BadInput
+from dmsctl.errors import BadInput, Failure
 from dmsctl.model.problems import suggest
+from dmsctl.model.topology import Host
 from dmsctl.playbook import Outcome
 from dmsctl.prepare import releases_of
 from dmsctl.secrets.store import SecretStore
@@ -59,7 +60,7 @@ class Recovery:
             raise BadInput(f"This environment has no service {service} with data.\n  {suggest(service, known)}")
         with self._repository() as repository, ExitStack() as scratch:
             backups = choice.of_environment(backups_if_any(repository), self.source)
-            backup = choice.choose(backups, name, services)
+            backup = choice.choose(backups, name, services, self.tell)
             self.plan.backup, self.manifest = backup.id, backup.manifest
             self.tell(f"Restoring the backup {backup.id} of {backup.manifest['name']}.")
             wanted = {store for store in places if not services or STORES[store].service in services} - {NAMESPACE}
@@ -81,41 +82,59 @@ class Recovery:
             self.plan.recover_namespace(self.environment.topology, survey, backups)
             self.empty = sorted(places.keys() - self.plan.records.keys() - survey.present - {NAMESPACE})
             self._check(repository)
-            self.plan.replaces = sorted(survey.live(backup.id) & self.plan.records.keys())
+            self.plan.replaces = sorted(survey.live(backup.id) & self.plan.records.keys() - {NAMESPACE})
             losses = [f"{places[store].name}: all changes to {what_is_in(store)}" for store in self.plan.replaces]
+            if self.plan.namespace and survey.pools:
+                self.tell(
+                    f"dmsctl rebuild {places[NAMESPACE].name} would keep the files that are newer than the backup."
+                )
             if losses := [*losses, *self._lost_names()]:
                 self.ask(losses)
             adoption.perform(self.tell)
 
     def plan_rebuild(self, name: str) -> None:
         environment, host = self.environment, self.environment.topology.hosts[name]
-        releases = releases_of(environment)
+        releases, places = releases_of(environment), hosts_by_store(environment.topology)
         for needed in {release for part in host.parts for release in TABLE[part].releases}:
             releases[needed].pin()
             releases[needed].packed()  # while the old server still has it
-        losses = [f"{name}, which has no volume: {data}" for part in host.parts if (data := TABLE[part].data)]
-        if losses and not host.entry.volume and environment.platform.provider != "static":
-            self.ask(losses)
+        if self._has_data_on_its_system_disk(host):
+            saved = self._take_newest({store.name for store in stores_on(host)} - {FILES}, None)
+            changes = {PARTS[store]: "all changes to " for store in saved}
+            held = {part: data for part in host.parts if (data := TABLE[part].data)}
+            self.ask(f"{name}, on its system disk: {changes.get(part, '')}{data}" for part, data in held.items())
         survey = self._survey("rebuild", [f"--extra-vars=dms_rebuilt={name} dms_restoring="])
-        places = hosts_by_store(environment.topology)
         # With its blocks, HDFS has newer files than any backup.
         lost = (places.keys() - survey.present - ({FILES} if survey.pools else set())) | survey.unfinished
-        with ExitStack() as stack:
-            backups, repository = [], None
-            if lost and environment.platform.backup:
-                repository = stack.enter_context(self._repository())
-                backups = [found for found in backups_if_any(repository) if found.environment == environment.id]
-            for backup in backups:
-                choice.refuse_newer(backup)
-                self._take(backup, lost - {NAMESPACE})
-            self.plan.recover_namespace(environment.topology, survey, backups)
-            if repository and self.plan.records:
-                self.plan.backup = backups[-1].id
-                self._check(repository)
-        self.empty = sorted(lost - self.plan.records.keys() - {NAMESPACE})
+        self.empty = sorted(lost - self._take_newest(lost, survey) - {NAMESPACE})
         losses = [f"{places[store].name}: {what_is_in(store)}, of which there is no backup" for store in self.empty]
         if losses := [*losses, *self._lost_names()]:
             self.ask(losses)
+
+    def _has_data_on_its_system_disk(self, host: Host) -> bool:
+        if self.environment.platform.provider == "static" or not any(TABLE[part].data for part in host.parts):
+            return False
+        if not host.entry.volume:
+            return True
+        with suppress(Failure):  # it is rebuilt because something is wrong with it
+            if found := self._survey("survey", ["--check", f"--limit={host.name}"]).hosts.get(host.name):
+                return not found["on_a_volume"] and bool(found["present"] or found["pools"] or found["checkpoint"])
+        return False
+
+    def _take_newest(self, stores: set[str], survey: Survey | None) -> set[str]:
+        """Plan to restore each from the newest backup that has it, whole or not, and return those that one has."""
+        self.plan = Plan()
+        with self._repository() if stores and self.environment.platform.backup else nullcontext() as repository:
+            found = backups_if_any(repository) if repository else []
+            for backup in (backups := [backup for backup in found if backup.environment == self.environment.id]):
+                choice.refuse_newer(backup)
+                self._take(backup, stores - {NAMESPACE} if survey else stores)
+            if survey:
+                self.plan.recover_namespace(self.environment.topology, survey, backups)
+            if repository and self.plan.records:
+                self.plan.backup = backups[-1].id
+                self._check(repository)
+        return set(self.plan.records)
 
     def perform(self, drill: bool = False) -> Outcome:
         with tempfile.TemporaryDirectory(prefix="dmsctl-") as scratch:  # a command line is public

@@ -58,8 +58,7 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
     for service in answer["services"]:
         only_stopped = service["state"] in ("inactive", "") or service["name"] == "host"
         advice = f"dmsctl apply {env}" if only_stopped else f"dmsctl logs {env} {service['unit']} --host {host.name}"
-        if service["name"] in ("backup", "restore"):
-            advice = f"dmsctl {service['name']} {env}"
+        advice = {"backup": f"dmsctl backup {env}", "restore": "Run it again."}.get(service["name"], advice)
         yield row(service["name"], service["unit"], service["cause"], advice)
     for collection in (collection for collection in answer["collections"] if collection["cause"]):
         advice = f"dmsctl status {env} --json lists the files, and docs/collections.md says how to mend them."

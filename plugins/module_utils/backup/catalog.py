@@ -1,6 +1,6 @@
 """What a repository holds. docs/backup.md describes the format.
 
-A piece is one restic snapshot. A store's last piece carries its record, which names the others, and a backup is whole
+A piece is one restic snapshot. When all of a store's are saved, one more has its record in a tag. A backup is whole
 when each store that its manifest lists has a record.
 """
 
@@ -75,17 +75,15 @@ def backups_in(repository: Repository) -> list[Backup]:
         backup.sent += snapshot["summary"]["data_added_packed"]
         if "record" in tags and backup.format <= FORMAT:
             record = json.loads(unquote(tags["record"]))
-            backup.records.update(_resolved(tags, record, snapshot, present))
+            if {*record["pieces"].values()} <= present.keys():
+                backup.records[tags["store"]] = _with_sizes(record, present)
     return [backups[key] for key in sorted(backups)]
 
 
-def _resolved(tags: dict[str, str], record: Record, last: Record, present: Record) -> dict[str, Record]:
-    """Return nothing for a store that has lost a piece."""
-    if not {*record["pieces"].values()} <= present.keys():
-        return {}
-    found = {**{name: present[id] for name, id in record["pieces"].items()}, tags["piece"]: last}
+def _with_sizes(record: Record, snapshots: Record) -> Record:
+    found = {name: snapshots[id] for name, id in record["pieces"].items()}
     pieces = {name: Piece(id=of["id"], bytes=of["summary"]["total_bytes_processed"]) for name, of in found.items()}
-    return {tags["store"]: {"bytes": sum(piece["bytes"] for piece in pieces.values()), **record, "pieces": pieces}}
+    return {"bytes": sum(piece["bytes"] for piece in pieces.values()), **record, "pieces": pieces}
 
 
 def newest_record(backups: list[Backup], store: str) -> Record | None:
@@ -126,35 +124,32 @@ class Saving:
         self.pieces: dict[str, str] = {}
         self.record: Record = {"time": time.time(), "left_out": {}, "pieces": self.pieces}
 
-    def folder(self, piece: str, folder: Path, *options: str, last: bool = False) -> None:
+    def folder(self, piece: str, folder: Path, *options: str) -> None:
         earlier = self.before and self.before["pieces"].get(piece)
         parent = [f"--parent={earlier['id']}"] if earlier and "--force" not in options else []
-        self._note(piece, self.repository(*self._command(piece, last), *parent, *options, ".", cwd=folder))
+        self._note(piece, self.repository(*self._command(piece), *parent, *options, ".", cwd=folder))
 
-    def output(self, piece: str, *program: str, last: bool = False) -> None:
+    def output(self, piece: str, *program: str) -> None:
         source = ("--force", f"--stdin-filename={piece}", "--stdin-from-command", "--", *program)
-        self._note(piece, self.repository(*self._command(piece, last), *source))
+        self._note(piece, self.repository(*self._command(piece), *source))
 
     @contextmanager
     def stream(self, piece: str) -> Iterator[IO[bytes]]:
-        """Never the last piece: were we killed, restic would take what it had for all of it."""
-        command = (*self._command(piece, False), "--force", f"--stdin-filename={piece}", "--stdin")
+        command = (*self._command(piece), "--force", f"--stdin-filename={piece}", "--stdin")
         with self.repository.running(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as restic:
             assert restic.stdin
             yield restic.stdin
             summary = restic.communicate()[0].decode()
         self._note(piece, summary)
 
-    def _command(self, piece: str, last: bool) -> list[str]:
-        tags = {**self._tags, "piece": piece, **({"record": quote(json.dumps(self.record))} if last else {})}
-        return [
-            "backup",
-            "--json",
-            "--quiet",
-            "--no-scan",
-            "--retry-lock=6h",
-            *(f"--tag={k}={v}" for k, v in tags.items()),
-        ]
+    def finish(self) -> None:
+        """On no piece of data, since restic keeps a snapshot of which it could read only a part."""
+        self._tags["record"] = quote(json.dumps(self.record))
+        self.output("record", "echo", "The record is in a tag.")
+
+    def _command(self, piece: str) -> list[str]:
+        tags = (f"--tag={name}={value}" for name, value in {**self._tags, "piece": piece}.items())
+        return ["backup", "--json", "--quiet", "--no-scan", "--retry-lock=6h", *tags]
 
     def _note(self, piece: str, summary: str) -> None:
         self.pieces[piece] = json.loads(summary.splitlines()[-1])["snapshot_id"]

@@ -1,4 +1,4 @@
-"""CKAN's databases and uploads, as of one moment.
+"""CKAN's database and uploads, as of one moment, and the DataStore just after it.
 
 CKAN writes a resource's row, then its file, and then commits. So while the table is locked, rows and files agree.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 from ..paths import DATA_ROOT
 from ..process import Refusal, run
@@ -25,13 +25,15 @@ _EXPORT = "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot()"
 def save(saving: Saving, store: Store) -> None:
     folders.require(store)
     with stage() as links:
-        with ExitStack() as transactions:
+        with _session("ckan") as ask:
             with _resources_locked():
-                snapshots = {name: transactions.enter_context(_session(name))(_EXPORT) for name in store.databases}
+                snapshot = ask(_EXPORT)
                 # CKAN replaces a file and never rewrites it, so a link keeps it as it is now.
                 run("env", f"--chdir={DATA_ROOT}", "cp", "--archive", "--link", "--parents", *store.folders, links)
-            databases.dump(saving, store, snapshots)
-        saving.folder(folders.PIECE, links, "--ignore-ctime", last=True)  # linking changes it
+            # At once, and not from a snapshot, in which a table that xloader has loaded again since would be empty.
+            databases.dump(saving, "datastore")
+            databases.dump(saving, "ckan", f"--snapshot={snapshot}")
+        saving.folder(folders.PIECE, links, "--ignore-ctime")  # linking changes it
 
 
 def restore(repository: Repository, record: Record, store: Store) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import subprocess
-from collections.abc import Mapping
 
 from ..clients import psql
 from ..postgresql import DROP, filling
@@ -24,15 +23,14 @@ _SIZES = """SELECT json_object_agg(datname, pg_database_size(oid)) FROM pg_datab
 
 
 def save(saving: Saving, store: Store) -> None:
-    dump(saving, store, {}, last=True)
-
-
-def dump(saving: Saving, store: Store, snapshots: Mapping[str, str], last: bool = False) -> None:
-    saving.record["databases"] = {name: json.loads(psql(_ROLES, name)) for name in store.databases}
     for name in store.databases:
-        # Not compressed, or restic would find nothing that it has already.
-        options = ["--format=custom", "--compress=0", *([f"--snapshot={snapshots[name]}"] if snapshots else [])]
-        saving.output(name, *AS_POSTGRES, "pg_dump", *options, name, last=last and name == store.databases[-1])
+        dump(saving, name)
+
+
+def dump(saving: Saving, name: str, *options: str) -> None:
+    saving.record.setdefault("databases", {})[name] = json.loads(psql(_ROLES, name))
+    # Not compressed, or restic would find nothing that it has already.
+    saving.output(name, *AS_POSTGRES, "pg_dump", "--format=custom", "--compress=0", *options, name)
 
 
 def others_than(ours: set[str]) -> dict[str, int]:
@@ -46,7 +44,9 @@ def restore(repository: Repository, record: Record, store: Store) -> None:
                 psql('CREATE ROLE :"role" LOGIN', role=role)  # the service's role sets its password
         with filling(name, needs["owner"]) as draft:
             with repository.reading(record["pieces"][name]["id"], name) as saved:
-                load = [*AS_POSTGRES, "pg_restore", "--single-transaction", f"--dbname={draft}"]
+                # Not in one transaction, which has no room for the locks on thousands of tables.
+                unhurried = f"--dbname=dbname={draft} options=-csynchronous_commit=off"
+                load = [*AS_POSTGRES, "pg_restore", "--exit-on-error", unhurried]
                 if (done := subprocess.run(load, stdin=saved, capture_output=True, cwd="/")).returncode:
                     reason = done.stderr.decode(errors="replace").partition("\n")[0]  # the rest may quote rows
                     raise Refusal(f"The database {name} does not load: {reason}")

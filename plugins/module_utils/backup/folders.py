@@ -20,7 +20,7 @@ _LONGEST_PAUSE = 600  # seconds
 def save(saving: Saving, store: Store) -> None:
     with stage() as copy:
         _copy_at_one_moment(store, copy)
-        saving.folder(PIECE, copy, "--force", last=True)  # a file that is written through memory may keep its date
+        saving.folder(PIECE, copy, "--force")  # a file that is written through memory may keep its date
 
 
 def _copy_at_one_moment(store: Store, copy: Path) -> None:

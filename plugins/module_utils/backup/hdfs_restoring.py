@@ -10,7 +10,7 @@ from typing import IO
 
 from ..hdfs import broken_files
 from ..process import Refusal
-from ..webhdfs import FileSystem, Status, by_number, is_folder, is_speakable
+from ..webhdfs import FileSystem, Status, Unspeakable, by_number, is_folder, is_speakable
 from .catalog import Record
 from .hdfs_listing import SMALL, Entry, Hdfs, has_quota, in_parallel, is_trash, read_listing
 from .restic import Repository
@@ -36,7 +36,7 @@ def restore(repository: Repository, record: Record, store: Store) -> None:
         entry, content = work
         if content is not None:
             hdfs.files.write(entry.path, content)
-        _describe(hdfs.files, entry)
+        _describe(hdfs.files, entry, store)
 
     def contents() -> Iterator[tuple[Entry, Iterable[bytes] | None]]:
         files = [entry for entry in entries if entry.size is not None]
@@ -59,7 +59,7 @@ def restore(repository: Repository, record: Record, store: Store) -> None:
         hdfs.files("PUT", root, "MKDIRS", permission="700")  # closed until all is in it
     deque(in_parallel(make, folders), 0)
     deque(in_parallel(write, contents()), 0)
-    deque(in_parallel(lambda folder: _describe(hdfs.files, folder), reversed(folders)), 0)
+    deque(in_parallel(lambda folder: _describe(hdfs.files, folder, store), reversed(folders)), 0)
 
 
 def _clear(files: FileSystem, roots: list[str], wanted: dict[str, Entry]) -> set[str]:
@@ -89,11 +89,16 @@ def _chunks(archive: IO[bytes], length: int) -> Iterator[bytes]:
         yield chunk
 
 
-def _describe(files: FileSystem, entry: Entry) -> None:
+def _describe(files: FileSystem, entry: Entry, store: Store) -> None:
     files("PUT", entry.path, "SETOWNER", owner=entry.owner, group=entry.group)
     if entry.size is None:
         files("PUT", entry.path, "REMOVEACL")  # SETACL leaves a default ACL if it names none
-    files("PUT", entry.path, "SETACL", aclspec=whole_acl(entry))
+    try:
+        files("PUT", entry.path, "SETACL", aclspec=whole_acl(entry))
+    except Unspeakable:  # Java's API takes any name, and one user's must not keep everybody's files back
+        files("PUT", entry.path, "SETACL", aclspec="user::rwx,group::---,other::---")
+        store.notices.append(f"WebHDFS does not take the ACL of {entry.path!r}, so only its owner can open it.")
+        return
     if int(entry.permission, 8) & _STICKY:
         files("PUT", entry.path, "SETPERMISSION", permission=entry.permission)
     if entry.quota != _NO_QUOTA:

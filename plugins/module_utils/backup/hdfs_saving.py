@@ -6,6 +6,7 @@ backup or an earlier one, has each file.
 
 from __future__ import annotations
 
+import posixpath
 import tarfile
 import time
 import uuid
@@ -20,7 +21,6 @@ from .catalog import Saving
 from .hdfs_listing import PIECE, SMALL, Entry, Hdfs, has_quota, in_parallel, is_trash, read_listing, write_listing
 from .store import Store, stage
 
-_SNAPSHOT = "dms-backup"
 _LARGEST_ARCHIVE, _SMALL_ARCHIVE = 32 << 30, 64 << 20
 _TIDY_AFTER = 30 * 86400
 
@@ -48,25 +48,30 @@ def save(saving: Saving, store: Store) -> None:
     }
     with stage() as folder:
         write_listing(folder, (sent.get(entry.path, entry) for entry in entries))
-        saving.folder(PIECE, folder, "--force", last=True)
+        saving.folder(PIECE, folder, "--force")
+
+
+def _snapshot_name(root: str) -> str:
+    return f"{posixpath.basename(root)}@backup"  # Ranger's policies count on it
 
 
 @contextmanager
 def _snapshot_of(files: FileSystem, root: str) -> Iterator[None]:
+    name = _snapshot_name(root)
     if not files("GET", root, "GETFILESTATUS")["FileStatus"].get("snapshotEnabled"):
         files("PUT", root, "ALLOWSNAPSHOT")
-    elif _SNAPSHOT in (status["pathSuffix"] for status in files.snapshots(root)):  # of a killed run
-        files("DELETE", root, "DELETESNAPSHOT", snapshotname=_SNAPSHOT)
-    files("PUT", root, "CREATESNAPSHOT", snapshotname=_SNAPSHOT)
+    elif name in (status["pathSuffix"] for status in files.snapshots(root)):  # of a killed run
+        files("DELETE", root, "DELETESNAPSHOT", snapshotname=name)
+    files("PUT", root, "CREATESNAPSHOT", snapshotname=name)
     try:
         yield
     finally:
-        files("DELETE", root, "DELETESNAPSHOT", snapshotname=_SNAPSHOT)
+        files("DELETE", root, "DELETESNAPSHOT", snapshotname=name)
 
 
 def _in_snapshot(roots: list[str], path: str) -> str:
     root = next(root for root in roots if f"{path}/".startswith(f"{root}/"))
-    return f"{root}/.snapshot/{_SNAPSHOT}{path[len(root) :]}"
+    return f"{root}/.snapshot/{_snapshot_name(root)}{path[len(root) :]}"
 
 
 def _size_of(files: FileSystem, status: Status) -> int:

@@ -45,7 +45,8 @@ class Job:
             saving.record |= self.settings["manifest"]
             with stage() as folder:
                 shutil.copy2(state.FOLDER, folder)
-                saving.folder("folder", folder, "--force", last=True)
+                saving.folder("folder", folder, "--force")
+            saving.finish()
 
     def save_stores(self, id: str, backups: list[Backup]) -> None:
         """One store that fails does not keep the others out of the backup."""
@@ -77,6 +78,7 @@ class Job:
             others = databases.others_than({name for found in self.own["stores"] for name in found["databases"]})
             saving.record["left_out"] |= {f"the database {name}": size for name, size in others.items()}
         KINDS[store.kind].save(saving, store)
+        saving.finish()
 
     def _saving(self, id: str, store: str, backups: list[Backup]) -> Saving:
         return Saving(self.repository, self.settings["environment"], id, store, newest_record(backups, store))

@@ -24,7 +24,7 @@ def save(saving: Saving, store: Store) -> None:
     with stage() as copy:
         run("kdb5_util", "dump", copy / "dump")
         run("cp", "--archive", DATA_ROOT / store.folders[0] / "realm/stash", copy)
-        saving.folder("dump", copy, "--force", last=True)
+        saving.folder("dump", copy, "--force")
 
 
 def restore(repository: Repository, record: Record, store: Store) -> None:

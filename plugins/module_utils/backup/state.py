@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import json
 import time
-from pathlib import Path
 from typing import Any
 
 from ..collection import write_whole
-from ..paths import BACKUP_HOME
+from ..paths import BACKUP_HOME, BACKUP_SETTINGS
 
-SETTINGS = Path("/etc/dms/backup/settings.json")
-FOLDER = SETTINGS.with_name("folder.tar.gz.vault")
+FOLDER = BACKUP_SETTINGS.with_name("folder.tar.gz.vault")
 TURN = BACKUP_HOME / "turn"
 """Locked by the run that backs up. It is never written, so its date is when backups were set up."""
 CONTINUED = BACKUP_HOME / "continued"
@@ -21,7 +19,7 @@ _LAST = BACKUP_HOME / "last.json"
 
 
 def settings() -> dict[str, Any]:
-    return dict(json.loads(SETTINGS.read_bytes())["backup"])
+    return dict(json.loads(BACKUP_SETTINGS.read_bytes())["backup"])
 
 
 def _last() -> dict[str, Any]:
@@ -39,7 +37,7 @@ def note_continued(store: str) -> None:
 
 
 def problem() -> str | None:
-    if not (SETTINGS.exists() and TURN.exists()):
+    if not (BACKUP_SETTINGS.exists() and TURN.exists()):
         return "It is not installed."
     if failure := _last().get("failure"):
         return f"The last backup failed. {failure}"

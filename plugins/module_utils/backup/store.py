@@ -23,6 +23,7 @@ class Store:
     """Those that write to it on this host."""
     settings: dict[str, Any] = field(default_factory=dict)
     """What its kind needs to know of the platform."""
+    notices: list[str] = field(default_factory=list)
 
     def is_present(self) -> bool:
         """A database is taken to be there if PostgreSQL's folder is, since the server may not be running."""
