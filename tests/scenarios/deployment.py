@@ -8,6 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from dmsctl.artifacts.recipe import sha256_of
+
 REPOSITORY = Path(__file__).parents[2]
 SMALL, LAB = ((REPOSITORY / f"inventories/{name}/platform.yml").read_text() for name in ("small", "lab"))
 
@@ -28,12 +30,21 @@ def run(*command, stdin="", expect=0, **options):
     return done
 
 
+def archive(*parts):
+    return {"url": str(file := Path(*parts).resolve()), "sha256": sha256_of(file)}
+
+
 class Deployment:
     def __init__(self, folder, text, program=("dmsctl",)):
         self.folder, self.program = folder, program
         self.file = folder / "platform.yml"
-        folder.mkdir(parents=True)
-        self.file.write_text(text)
+        if text is not None:
+            folder.mkdir(parents=True)
+            self.file.write_text(text)
+
+    @classmethod
+    def at(cls, folder):
+        return cls(folder, None)
 
     def command(self, verb, *arguments):
         return [*self.program, *verb.split(), "-e", str(self.folder), *map(str, arguments)]

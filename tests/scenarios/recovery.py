@@ -39,6 +39,7 @@ FILES = {
     "/user/ana/two\nlines\t\\ ": b"odder",
     **{f"/user/ana/many/{number}": str(number).encode() * number for number in range(30)},
 }
+LONG = "/user/admin" + f"/{'李' * 80}" * 8
 ROWS = [{"city": "Győr", "reading": 7}, {"city": "O'Fallon\t\\N", "reading": 42}]
 
 
@@ -64,6 +65,9 @@ def fill(lab, home):
         assert files.write(path, content)
     assert files.may("PUT", "/user/ana/many", "MODIFYACLENTRIES", aclspec="user:bence:r-x,default:user:bence:r--")
     assert files.may("PUT", "/user/ana/many/7", "MODIFYACLENTRIES", aclspec="user:bence:rw-,mask::r--")
+    # What only HDFS's own protocol takes.
+    odd = f"hdfs dfs -setfacl -m user:josé@example.org:r-- /user/ana/many/9 && hdfs dfs -mkdir -p {LONG}"
+    lab.hdfs(f"{odd} && printf long | hdfs dfs -put - {LONG}/file", host="data")
     assert files.may("PUT", "/user/ana/shared", "MKDIRS", permission="1770")
 
     hers = sites.result(admin, "api_token_create", user="ana", name="day one")["token"]
@@ -96,10 +100,11 @@ def observe(lab, kept):
         "signed in": sites.whoami(sites.person("ana").sign_in()[0]),
         "upload": hashlib.sha256(hers.get(upload["url"]).content).hexdigest(),
         "rows": sites.result(hers, "datastore_search", resource_id=table["id"])["records"],
-        "found": [found["id"] for found in sites.result(hers, "package_search", include_private=True)["results"]],
+        "found": sites.result(hers, "package_search", q="name:fires", include_private=True)["results"][0]["id"],
         "hidden": sites.action(sites.session(), "datastore_search", resource_id=table["id"]).status_code,
         "clients": sites.administer("GET", "/dms/clients?clientId=made-by-hand")[0]["id"],
         "files": dict(described(Files(sites, "marta"), "/user/ana", "/data/weather")),
+        "long path": lab.hdfs(f"hdfs dfs -cat {LONG}/file", host="data"),
         "lineage": {guid: entity["displayText"] for guid, entity in lineage.items()},
     }
 

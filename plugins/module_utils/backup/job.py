@@ -55,7 +55,7 @@ class Job:
             try:
                 if not _has(backups, id, store.name):
                     self._save(self._saving(id, store.name, backups), store)
-            except FAILURES as failure:
+            except Exception as failure:  # also a fault of ours
                 failures.append(f"{store.name}: {failure}")
         if failures:
             raise Refusal("\n".join(failures))

@@ -110,6 +110,39 @@ def test_volume_is_found_by_its_id_after_a_reboot_and_grows(site):
         assert "cannot shrink" in site.refusal("apply", code=2)
 
 
+def delete_server(project, name):
+    project.member.compute.delete_server(server := project.member.compute.find_server(name))
+    project.member.compute.wait_for_delete(server, interval=0.5)
+
+
+def test_namenode_whose_server_was_deleted_is_rebuilt_around_its_volume_and_address(site, project):
+    site.hdfs("echo kept | hdfs dfs -put -f - /tmp/kept")
+    before = site.ssh("nn-1", "hostname -I; findmnt -no UUID /srv/dms")
+    delete_server(project, "lab-cloud-nn-1")
+    report = site.json("rebuild", "nn-1")
+    assert (report["restored"], report["namespace"], report["dns"]) == ([], None, [])
+    assert site.ssh("nn-1", "hostname -I; findmnt -no UUID /srv/dms") == before
+    assert site.hdfs("hdfs dfs -cat /tmp/kept") == "kept"
+
+
+@pytest.mark.release
+def test_namenode_that_lost_its_volume_gets_its_names_from_the_backup_and_keeps_the_blocks(site, project, tmp_path):
+    with site.edited("backup", {"repository": str(tmp_path)}):
+        site.dmsctl("backup")
+        site.hdfs("echo too-new | hdfs dfs -put - /tmp/too-new")
+        delete_server(project, "lab-cloud-nn-1")
+        storage = project.member.block_storage
+        volume = storage.wait_for_status(storage.find_volume("lab-cloud-nn-1"), "available", interval=0.5)
+        storage.delete_volume(volume)
+        storage.wait_for_delete(volume, interval=0.5)
+
+        assert "names of the files that were written after" in site.refusal("rebuild", "nn-1", code=2)
+        report = site.json("rebuild", "nn-1", "--yes")
+    assert (report["restored"], report["missing"]["broken_files"]) == (["kerberos", "hdfs-namespace"], [])
+    assert site.hdfs("hdfs dfs -cat /tmp/kept") == "kept"
+    assert site.ssh("dn-1", "cat /srv/dms/datanode/kept-*/* | grep -ac too-new") == "1"
+
+
 @pytest.mark.release
 def test_new_servers_come_up_around_the_data_and_address_that_destroy_kept(site, project):
     made = site.ssh("ckan", "ckan user add kept email=kept@example.org password=kept-over-destroy 2>&1")

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import random
-import re
 import subprocess
 import sys
 
@@ -56,13 +55,12 @@ def test_file_of_exactly_ten_gigabytes_passes_in_constant_memory(lab):
     assert max(int(line.split()[1]) for line in peaks.splitlines()) < 300 * 1024
 
 
-def test_manual_restores_a_lost_namespace_from_the_checkpoint(lab):
+def test_rebuild_restores_a_lost_namespace_from_the_checkpoint(lab):
     lab.hdfs("echo kept | hdfs dfs -put - /tmp/checkpointed")
     images = "/srv/dms/secondary-namenode/checkpoint/current/fsimage_*"
     eventually(lambda: int(lab.ssh("nn-2", f"grep -la checkpointed {images} | wc -l")) >= 2)
     lab.ssh("nn-1", "systemctl stop hdfs-namenode && rm -r /srv/dms/namenode")
     assert "restore" in lab.refusal("apply", "--limit", "nn-1")
 
-    manual = (REPOSITORY / "docs/operations.md").read_text().partition("### Restoring")[2]
-    run("env", f"DMSCTL_ENV={lab.folder}", "sh", "-ec", re.search(r"(?s)```sh\n(.*?)```", manual)[1])
+    assert lab.json("rebuild", "nn-1", "--yes")["namespace"]["checkpoint"] == "nn-2"
     assert lab.hdfs("hdfs dfs -cat /tmp/checkpointed") == "kept"

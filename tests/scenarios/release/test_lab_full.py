@@ -1,24 +1,17 @@
 """inventories/lab-full, with Ranger, Atlas 2.4, Hue and NiFi together. The variables are those of their own tests."""
 
 import os
-from pathlib import Path
 
 import pytest
 from tests.scenarios.catalogue import Catalogue
-from tests.scenarios.deployment import REPOSITORY
+from tests.scenarios.deployment import REPOSITORY, archive
 from tests.scenarios.governed import Files, policy_for
 from tests.scenarios.nifi_release import BUILT, nifi_section
 from tests.scenarios.people import Sites
 
-from dmsctl.artifacts.recipe import sha256_of
-
 RANGER, ATLAS, HUE = (os.environ.get(f"DMSCTL_TEST_{name}") for name in ("RANGER", "ATLAS", "HUE"))
 
 pytestmark = pytest.mark.skipif(not (RANGER and ATLAS and HUE and BUILT), reason="Set the four DMSCTL_TEST_ variables.")
-
-
-def archive(*parts):
-    return {"url": str(file := Path(*parts).resolve()), "sha256": sha256_of(file)}
 
 
 def test_it_passes_its_checks_and_the_catalogue_hides_what_ranger_denies(environment):
