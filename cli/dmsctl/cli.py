@@ -258,17 +258,22 @@ def restore(
         bool, typer.Option("--drill", help="Into a throw-away environment, which is then destroyed.")
     ] = False,
     folder: Annotated[Path | None, typer.Option(help="Only write the environment's folder, to this path.")] = None,
+    repository: Annotated[
+        str | None, typer.Option(help="With --folder: where the backup is, if no file says so.")
+    ] = None,
     bundle: Bundle = None,
     yes: Yes = False,
     as_json: Json = False,
     verbose: Verbose = 0,
 ) -> None:
     """Build the platform around the data of a backup, and verify it."""
-    from dmsctl.commands import restore
+    from dmsctl.commands import restore, saved_folder
 
-    origin = _environment(source or env)
+    if (repository and not folder) or (folder and (drill or services)):
+        raise typer.BadParameter("--repository goes with --folder, and --drill and --service go without it.")
     if folder:
-        return restore.write_folder(origin, name, folder, bundle, as_json)
+        return saved_folder.write(repository or _environment(source or env), name, folder, bundle, as_json)
+    origin = _environment(source or env)
     if drill:
         report = restore.run_drill(origin, name, services or [], bundle, verbose)
     else:

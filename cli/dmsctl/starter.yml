@@ -50,3 +50,5 @@ hdfs:
 #   weather: {write: [wildfires], read: [consortium], quota: 1 TB, snapshots: {every: 1 day, keep: 30}}
 # hpc: # clusters that dms-transfer can reach
 #   cluster-1: {host: login.hpc.example.org, host_key: ssh-ed25519 AAAA...}
+# backup: # see docs/backup.md
+#   repository: s3:https://objects.example.org/dms-backup # or a folder on this machine

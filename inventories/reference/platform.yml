@@ -59,3 +59,8 @@ hpc:
   cluster-1:
     host: login.hpc.example.org
     host_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA # put the real one here
+
+backup:
+  repository: s3:https://objects.example.org/dms-backup # set the secrets backup/access-key and backup/secret-key
+  every: 1 day
+  keep: 14

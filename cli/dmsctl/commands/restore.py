@@ -8,12 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import MANIFEST, newest_record
 from dmsctl import dns
-from dmsctl.backup import choice, drill, folder
+from dmsctl.backup import drill
 from dmsctl.backup.recovery import Recovery, what_is_in
 from dmsctl.backup.stores import hosts_by_store
-from dmsctl.backup.target import backups_if_any, controllers_target, on_the_controller
 from dmsctl.bundle import using
 from dmsctl.commands.backup import left_out, print_left_out
 from dmsctl.commands.checks import run_checks
@@ -22,7 +20,7 @@ from dmsctl.commands.progress import run_with_progress
 from dmsctl.commands.remote import require_host
 from dmsctl.commands.removal import remove
 from dmsctl.environment import Environment
-from dmsctl.errors import BadInput, Failure
+from dmsctl.errors import Failure
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.model.load import OVERRIDES
@@ -85,23 +83,6 @@ def _discard(environment: Environment, verbosity: int) -> None:
         if environment.id and not os.environ.get(KEY_VARIABLE):
             SecretStore(environment).key_file.unlink(missing_ok=True)
     shutil.rmtree(environment.folder.parent, ignore_errors=True)
-
-
-def write_folder(source: Environment, name: str | None, into: Path, bundle: Path | None, as_json: bool) -> None:
-    if into.exists() and any(into.iterdir()):
-        raise BadInput(f"{into} is not empty.\n  Name a new folder.")
-    with using(source, bundle), on_the_controller(source, controllers_target(source), "--no-lock") as repository:
-        backups = choice.of_environment(backups_if_any(repository), source)
-        named = [backup for backup in backups if backup.id.startswith(name or "")]
-        for backup in named:
-            choice.refuse_newer(backup)
-        if not (manifest := newest_record(named, MANIFEST)):
-            raise BadInput("No such backup has the environment's folder.\n  dmsctl backup --list shows what there is.")
-        folder.unpack(repository, manifest, SecretStore(source), into)
-    if as_json:
-        print_json({"written": str(into), "time": in_utc(manifest["time"])})
-    else:
-        results.print(f"Wrote the folder of {manifest['name']} to {into}, as it was at {in_utc(manifest['time'])}.")
 
 
 def _recovery(environment: Environment, source: Environment, yes: bool, verbosity: int) -> Recovery:

@@ -90,23 +90,24 @@ def newest_record(backups: list[Backup], store: str) -> Record | None:
     return next((backup.records[store] for backup in reversed(backups) if store in backup.records), None)
 
 
-def expire(repository: Repository, backups: list[Backup], keep: int) -> list[str]:
-    """Keep that many whole backups of one environment, and all that came after the oldest of them."""
-    if any(backup.format > FORMAT for backup in backups):
-        raise Refusal(f"A newer dmsctl has written to {repository.name}, so nothing expires.\n  Upgrade dmsctl.")
+def expiring(backups: list[Backup], keep: int) -> list[str]:
+    """Return the snapshots that go if that many whole backups stay, and all that came after the oldest of them."""
     whole = [backup for backup in backups if not backup.lacks][-keep:]
     staying = [backup for backup in backups if not whole or backup.id >= whole[0].id]
-    needed = {piece["id"] for backup in staying for record in backup.records.values() for piece in _pieces(record)}
-    going = {
-        backup.id: [id for id in backup.snapshots if id not in needed] for backup in backups if backup not in staying
+    needed = {id for backup in staying for id in backup.snapshots}
+    needed |= {
+        piece["id"] for kept in staying for record in kept.records.values() for piece in record["pieces"].values()
     }
-    if snapshots := [id for ids in going.values() for id in ids]:
-        repository("forget", "--quiet", "--prune", "--retry-lock=10m", *snapshots)
-    return [backup.id for backup in backups if going.get(backup.id) and backup.records]
+    return [id for backup in backups for id in backup.snapshots if id not in needed]
 
 
-def _pieces(record: Record) -> list[Piece]:
-    return list(record["pieces"].values())
+def expire(repository: Repository, backups: list[Backup], keep: int) -> list[str]:
+    """Return the IDs of the backups that went. They must all be of one environment."""
+    if any(backup.format > FORMAT for backup in backups):
+        raise Refusal(f"A newer dmsctl has written to {repository.name}, so nothing expires.\n  Upgrade dmsctl.")
+    if going := {*expiring(backups, keep)}:
+        repository("forget", "--quiet", "--prune", "--retry-lock=10m", *going)
+    return [backup.id for backup in backups if backup.records and going.intersection(backup.snapshots)]
 
 
 def read_through(repository: Repository, piece: Piece) -> None:

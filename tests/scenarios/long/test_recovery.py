@@ -229,7 +229,7 @@ def test_drill_passes_and_leaves_the_backup_and_the_platform_as_they_were(used):
     assert (digests(used.repository), drill.folder.exists()) == (before, False)
 
 
-def test_key_and_backup_bring_all_back_elsewhere_with_no_registry(used, environment, tmp_path, monkeypatch):
+def test_key_and_backup_bring_all_back_elsewhere_with_no_registry(used, tmp_path, monkeypatch):
     used.dmsctl("bundle", bundle := tmp_path / "first.bundle.tar")
     key = shutil.copy(SecretStore(Environment(used.folder)).key_file, tmp_path)
     used.dmsctl("destroy", "--yes")
@@ -237,9 +237,8 @@ def test_key_and_backup_bring_all_back_elsewhere_with_no_registry(used, environm
     for variable in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "laptop"))
     monkeypatch.setenv(KEY_VARIABLE, key)
-    stub = {"domain": "any.test", "hosts": {"any": {}}, "backup": {"repository": str(used.repository)}}
-    with offline(), environment("stub", json.dumps(stub)) as finder:
-        finder.dmsctl("restore", "--folder", tmp_path / "again", "--bundle", bundle)
+    with offline():
+        run("dmsctl", "restore", "--folder", tmp_path / "again", "--repository", used.repository, "--bundle", bundle)
         lab = Deployment.at(tmp_path / "again")
         lab.set("domain", "second.test")
         try:
