@@ -70,7 +70,7 @@ class Attempt:
         assert isinstance(target, Target)
         self._work = Run(source, target, self._journal, self.transfer.flat, self.settle)
         self._opening = self.target
-        uvloop.run(self._tidy_up() if self.transfer.state == "cancelled" else self._run())
+        uvloop.run(self._run() if self.transfer.state == "running" else self._tidy_up())
 
     async def _run(self) -> None:
         id, store = self.transfer.id, self._store
