@@ -61,6 +61,13 @@
         step: applications
       when: ansible_play_hosts | length == ansible_play_hosts_all | length
 
+    - name: Have standing transfers bring again what their targets have lost
+      ansible.builtin.command:
+        argv: [install, --mode=644, /dev/stdin, "{{ dms.data_root }}/transfers/rewind.json"]
+        stdin: "{{ dms_rewound | to_json }}"
+        removes: "{{ dms.data_root }}/transfers"
+      when: "'transfers' in dms_host.parts and dms_rewound | length > 0"
+
     - name: Restore HDFS
       ansible.builtin.include_role:
         name: dms.platform.hdfs

@@ -10,7 +10,7 @@ from typing import Any
 import uvloop
 from aiohttp import web
 
-from . import nifi_api, user_api
+from . import nifi_api, standing, user_api
 from .dispatch import Dispatcher
 from .housekeeping import keep_house
 from .sockets import listen
@@ -18,6 +18,7 @@ from .sockets import listen
 
 async def serve(settings: dict[str, Any]) -> None:
     dispatcher = Dispatcher(settings)
+    standing.rewind(dispatcher.store, Path(settings["store"]).with_name("rewind.json"))
     dispatcher.requeue_after_start()
     for_users, for_nifi = (web.AppRunner(api.application(dispatcher), access_log=None) for api in (user_api, nifi_api))
     await listen(for_users, f"{settings['run']}/http.sock")

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from . import addresses
 from .dispatch import Dispatcher
-from .store import UNFINISHED, Transfer
+from .store import UNFINISHED, Store, Transfer
 
 PREFIX = "standing-"
+
+_LEEWAY = 3600  # seconds; a checkpoint is dated when it is finished
 
 
 async def start_if_idle(dispatcher: Dispatcher, name: str) -> None:
@@ -34,6 +36,16 @@ async def follow_the_file(dispatcher: Dispatcher) -> None:
     for id, (user, source, target) in wanted.items():
         if not store.get(id):
             store.add(Transfer(user, source, target, typed_source="", id=id, standing=True, state="done"))
+
+
+def rewind(store: Store, note: Path) -> None:
+    """A restore leaves a note of the time that it took HDFS or CKAN back to. What came later is looked at again."""
+    if note.exists():
+        moments = json.loads(note.read_bytes())
+        for transfer in store.standing():
+            if moment := moments.get(addresses.parse(transfer.target).kind):
+                store.forget_taken_since(transfer.id, moment - _LEEWAY)
+        note.unlink()
 
 
 def show_problems(dispatcher: Dispatcher) -> None:

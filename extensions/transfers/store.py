@@ -29,6 +29,10 @@ CREATE TABLE IF NOT EXISTS taken (
     PRIMARY KEY (transfer, source)
 );
 CREATE INDEX IF NOT EXISTS taken_by_source ON taken (source);
+CREATE TABLE IF NOT EXISTS taken_at (
+    transfer TEXT, source BLOB, time REAL,
+    PRIMARY KEY (transfer, source), FOREIGN KEY (transfer, source) REFERENCES taken ON DELETE CASCADE
+);
 CREATE TABLE IF NOT EXISTS parts (
     transfer TEXT REFERENCES transfers ON DELETE CASCADE, path BLOB, PRIMARY KEY (transfer, path)
 );
@@ -150,6 +154,11 @@ class Store:
     def take(self, id: str, file: Taken) -> None:
         row = (id, _blob(file.source), file.stamp, _blob(file.target), file.size, file.sha256, file.skipped)
         self._db.execute("REPLACE INTO taken VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self._db.execute("REPLACE INTO taken_at VALUES (?, ?, ?)", (*row[:2], time.time()))
+
+    def forget_taken_since(self, id: str, moment: float) -> None:
+        since = "SELECT transfer, source FROM taken_at WHERE transfer = ? AND time > ?"
+        self._db.execute(f"DELETE FROM taken WHERE (transfer, source) IN ({since})", (id, moment))
 
     def known_sha256(self, transfer: Transfer, path: str, stamp: str) -> str | None:
         """What the user's earlier transfers from the same place found."""

@@ -76,6 +76,12 @@ class Plan:
                 "  Attach the NameNode's volume. To give the blocks up, delete /srv/dms/datanode on each DataNode."
             )
 
+    @property
+    def rewound(self) -> dict[str, float]:
+        """The times that the targets of standing transfers go back to."""
+        sources = {"hdfs": self.records.get(FILES, self.namespace), "ckan": self.records.get("ckan")}
+        return {kind: source["time"] for kind, source in sources.items() if source}
+
     def order_for(self, topology: Topology, host: Host, step: str) -> dict[str, Any]:
         """Return what a host needs for one step of playbooks/restore.yml."""
         own = [store for store in stores.described(topology, host) if store["name"] in self.records]
@@ -84,6 +90,7 @@ class Plan:
         renewed = sorted({part for store in changing for part in stores.renewed_with(store.service, host)})
         stop = [unit for store in changing for unit in stores.units_using(store, host)]
         stop += (unit for part in renewed for unit in TABLE[part].units)
+        stop += ["transfers"] if self.rewound and "transfers" in host.parts else []
         return {
             "backup": self.backup,
             "stores": due,

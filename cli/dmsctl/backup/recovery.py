@@ -142,6 +142,7 @@ class Recovery:
             variables = {
                 "dms_restoring": str(plan),
                 "dms_namespace": self.plan.namespace,
+                "dms_rewound": self.plan.rewound,
                 "dms_stores": [PARTS[store] for store in self.plan.records],
                 **({"dms_drill": True} if drill else {}),
             }

@@ -212,6 +212,21 @@ def test_one_service_comes_back_alone(used):
 
 
 @pytest.mark.release
+def test_standing_transfer_brings_again_what_a_restore_of_hdfs_took_away(used):
+    files = Files(Platform(used), "ana")
+    feed = {"source": "hpc:cluster-1/~/feed/*", "target": "hdfs:/data/weather/feed"}
+    with used.edited("transfers", {"feed": {**feed, "user": "ana", "every": "5 s", "settle": "1 s"}}):
+        used.ssh("hpc", "runuser -l hpc-ana -c 'mkdir feed'")
+        used.dmsctl("apply", "--limit", "apps")
+        used.ssh("hpc", "runuser -l hpc-ana -c 'printf late > feed/late'")
+        eventually(lambda: files("GET", "/data/weather/feed/late", "OPEN").ok)
+        first = files.status("/data/weather/feed/late")["fileId"]
+        used.dmsctl("restore", "--service", "hdfs", "--yes")
+        eventually(lambda: files("GET", "/data/weather/feed/late", "OPEN").text == "late")
+        assert files.status("/data/weather/feed/late")["fileId"] != first
+
+
+@pytest.mark.release
 def test_drill_passes_and_leaves_the_backup_and_the_platform_as_they_were(used):
     before = digests(used.repository)
     with used.edited("webhooks", {"audit": {"url": "https://hpc.first.test/"}}), untouched(used):
