@@ -267,7 +267,7 @@ def restore(
     verbose: Verbose = 0,
 ) -> None:
     """Build the platform around the data of a backup, and verify it."""
-    from dmsctl.commands import restore, saved_folder
+    from dmsctl.commands import recovery_report, restore, saved_folder
 
     if (repository and not folder) or (folder and (drill or services)):
         raise typer.BadParameter("--repository goes with --folder, and --drill and --service go without it.")
@@ -278,7 +278,7 @@ def restore(
         report = restore.run_drill(origin, name, services or [], bundle, verbose)
     else:
         report = restore.restore(_environment(env), origin, name, services or [], bundle, yes, verbose)
-    raise typer.Exit(restore.show(report, as_json))
+    raise typer.Exit(recovery_report.show(report, as_json))
 
 
 @app.command()
@@ -286,9 +286,9 @@ def rebuild(
     host: str, env: Env = None, bundle: Bundle = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0
 ) -> None:
     """Make a new server around a host's volume and address, and bring back what it has lost."""
-    from dmsctl.commands import restore
+    from dmsctl.commands import recovery_report, restore
 
-    raise typer.Exit(restore.show(restore.rebuild(_environment(env), host, bundle, yes, verbose), as_json))
+    raise typer.Exit(recovery_report.show(restore.rebuild(_environment(env), host, bundle, yes, verbose), as_json))
 
 
 @app.command()

@@ -1,4 +1,6 @@
-"""Comparing a host's clock with the controller's."""
+"""Comparing a host's clock with the controller's, and naming a moment."""
+
+from datetime import UTC, datetime
 
 _TOLERANCE = 120  # Kerberos refuses at 300 s between two hosts
 
@@ -14,3 +16,7 @@ def clock_problem(host: str, clock: float, asked: float, answered: float) -> str
         f"{host}'s clock is {abs(offset):.0f} s {'ahead of' if offset > 0 else 'behind'} this machine's, "
         "and Kerberos and TLS depend on it."
     )
+
+
+def in_utc(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")

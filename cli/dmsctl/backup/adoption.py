@@ -33,7 +33,7 @@ class Adoption:
             if not (own := folder / "locks" / lock.name).exists():
                 own.parent.mkdir(exist_ok=True)
                 shutil.copyfile(lock, own)
-        self.ours.ensure_key(tell, copy_of=self.theirs.key_file)
+        self.ours.share_key_of(self.theirs)
         if self.replaced:
             shutil.copyfile(self.ours.file, earlier := folder / "secrets-before-restore.vault")
             tell(f"The secrets are now those of the backup. The earlier ones are in {earlier}.")

@@ -18,7 +18,8 @@ from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import
 )
 from ansible_collections.dms.platform.plugins.module_utils.backup.restic import Repository
 from dmsctl.backup.target import backups_if_any, controllers_target, folder_of, on_the_controller, section_of
-from dmsctl.commands.output import in_utc, length_of_time, print_json, results
+from dmsctl.clock import in_utc
+from dmsctl.commands.output import length_of_time, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.errors import Failure

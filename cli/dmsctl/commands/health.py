@@ -6,8 +6,8 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from dmsctl.clock import CLOCK_ADVICE, clock_problem
-from dmsctl.commands.output import in_utc, print_json, results
+from dmsctl.clock import CLOCK_ADVICE, clock_problem, in_utc
+from dmsctl.commands.output import print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.inventory import Inventory

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Any
 
 from rich.console import Console
@@ -44,7 +43,3 @@ def length_of_time(seconds: float) -> str:
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     unit, size = next(((unit, size) for unit, size in units if seconds >= 2 * size), ("second", 1))
     return counted(round(seconds / size), unit)
-
-
-def in_utc(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")

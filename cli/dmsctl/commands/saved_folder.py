@@ -9,7 +9,8 @@ from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import
 from dmsctl.backup import choice, folder
 from dmsctl.backup.target import backups_if_any, controllers_target, on_the_controller
 from dmsctl.bundle import using
-from dmsctl.commands.output import in_utc, print_json, results
+from dmsctl.clock import in_utc
+from dmsctl.commands.output import print_json, results
 from dmsctl.environment import FILE_NAME, Environment
 from dmsctl.errors import BadInput
 from dmsctl.model.problems import InvalidFile

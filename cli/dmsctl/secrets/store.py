@@ -60,12 +60,17 @@ class SecretStore:
         finally:
             os.close(folder)
 
-    def ensure_key(self, tell: Callable[[str], None], copy_of: Path | None = None) -> None:
+    def ensure_key(self, tell: Callable[[str], None]) -> None:
         self.environment.ensure_id()
         if not (os.environ.get(KEY_VARIABLE) or self.key_file.exists()):
-            key = copy_of.read_bytes() if copy_of else f"{secrets.token_urlsafe(32)}\n".encode()
-            write_atomically(self.key_file, key, 0o600)
+            write_atomically(self.key_file, f"{secrets.token_urlsafe(32)}\n".encode(), 0o600)
             tell(f"Keep a copy of {self.key_file}: it is the only key to this environment's secrets.")
+
+    def share_key_of(self, other: "SecretStore") -> None:
+        """Unless there is one already."""
+        self.environment.ensure_id()
+        if not self.key_file.exists():
+            write_atomically(self.key_file, other.key_file.read_bytes(), 0o600)
 
     def derive(self, purpose: str) -> str:
         """Return a secret that can be had again from the key alone, and that does not give the key away."""
