@@ -27,8 +27,10 @@ class Store:
     folders: tuple[str, ...] = ()
     """Under DATA_ROOT."""
     databases: tuple[str, ...] = ()
+    writers: tuple[str, ...] = ()
+    """Other parts that write in its folders. They pause while those are copied, and stop for a restore."""
     users: tuple[str, ...] = ()
-    """Other parts that use it. They stop for a restore, and pause while folders are copied."""
+    """Parts on any host that must not use it during a restore."""
     first: bool = False
     """It is restored before anything starts, since HDFS needs it."""
 
@@ -129,6 +131,7 @@ def _catalogue(part: str, **row: object) -> Service:
     return Service(role="catalogue", stage="clusters", units={part: probe}, data=data, **row)  # type: ignore[arg-type]
 
 
+_HDFS_USERS = ("hdfs-gateway", "hue", "nifi", "transfers")
 _WEB = ("80/tcp", "443/tcp")
 
 SERVICES: Mapping[str, Service] = {
@@ -166,7 +169,7 @@ SERVICES: Mapping[str, Service] = {
         ports=("8020/tcp",),
         memory_share=0.5,
         data="the names of all files in HDFS",
-        store=Store("hdfs-namespace", "hdfs", "namespace", folders=("namenode",), first=True),
+        store=Store("hdfs-namespace", "hdfs", "namespace", folders=("namenode",), users=_HDFS_USERS, first=True),
     ),
     "secondary-namenode": _hdfs_daemon(
         "secondary_namenode",
@@ -286,7 +289,7 @@ SERVICES: Mapping[str, Service] = {
         passwords=("atlas/admin-password", "atlas/catalogue-password", "atlas/directory-password"),
         memory_share=0.4,
         data="the glossaries, classifications, lineage and saved searches in Atlas",
-        store=Store("atlas", "atlas", folders=("atlas", "atlas-solr"), users=("atlas-solr",)),
+        store=Store("atlas", "atlas", folders=("atlas", "atlas-solr"), writers=("atlas-solr",)),
     ),
     "hue": Service(
         role="hue",
@@ -334,7 +337,7 @@ SERVICES: Mapping[str, Service] = {
         passwords=("nifi/client-secret", "nifi/sensitive-key"),
         memory_share=0.4,
         data="the flows that admins drew, NiFi's queues and its provenance",
-        store=Store("nifi", "nifi", folders=("nifi", "transfers"), users=("transfers",)),
+        store=Store("nifi", "nifi", folders=("nifi", "transfers"), writers=("transfers",)),
     ),
 }
 """What an operator can list under a host's `services`."""
@@ -365,7 +368,7 @@ PARTS: Mapping[str, Service] = {
         role="hdfs",
         tasks="cluster",
         stage="clusters",
-        store=Store("hdfs-files", "hdfs", "hdfs", users=("hdfs-gateway", "hue", "nifi", "transfers")),
+        store=Store("hdfs-files", "hdfs", "hdfs", users=_HDFS_USERS),
     ),
     "collections": Service(
         role="hdfs",
@@ -402,7 +405,7 @@ PARTS: Mapping[str, Service] = {
         stage="clusters",
         releases=("ranger-plugin",),
         # So that a restored HDFS never serves without the policies.
-        store=Store("ranger-plugin", "hdfs", folders=("ranger-plugin",), users=("namenode",), first=True),
+        store=Store("ranger-plugin", "hdfs", folders=("ranger-plugin",), writers=("namenode",), first=True),
     ),
     "atlas-solr": _solr("atlas-solr", "8985/solr/vertex_index", 0.15, "Atlas's search index"),
     "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",), renewed_with="hdfs"),

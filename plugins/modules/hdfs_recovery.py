@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ..module_utils.backup import progress
@@ -26,25 +28,55 @@ _ARGUMENTS = {
     "datanodes": {"type": "list", "elements": "str", "required": True},
     "timeout": {"type": "int", "required": True},
 }
+_DATANODE_RPC, _HEARTBEAT = 9867, 4
 _FOR_GOOD = ("needs additional", "generation stamps in future")  # in the NameNode's reason for its safe mode
 
 
 def recover(host: Host) -> dict[str, Any]:
     if host.check or not (under_way := progress.read()):
         return {}
-    may_force = under_way["old_namespace"] or "hdfs-files" in under_way["stores"]
     namenode, datanodes = Daemon(host.params["url"], host.params["principal"]), host.params["datanodes"]
-    deadline = time.monotonic() + host.params["timeout"]
-    while problem := cluster_problem(info := namenode.bean("NameNode"), datanodes):
+    may_force = under_way["old_namespace"] or "hdfs-files" in under_way["stores"]
+
+    def obstacle() -> str | None:
+        info = namenode.bean("NameNode")
         reported = {name for name, node in live_nodes(info).items() if node["lastBlockReport"] >= 0}
         if may_force and reported >= {*datanodes} and any(reason in info["Safemode"] for reason in _FOR_GOOD):
             host.change("safe mode", "end")
             namenode.administer("-safemode", "forceExit")
-        elif time.monotonic() > deadline:
+        return cluster_problem(info, datanodes)
+
+    _wait(host, obstacle)
+    if under_way["old_namespace"]:
+        _drop_nameless_blocks(host, namenode, datanodes)
+    has_blocks = namenode.bean("NameNode")["TotalBlocks"]
+    return {"broken": broken_files(host.params["principal"])[:1000] if has_blocks else []}
+
+
+def _drop_nameless_blocks(host: Host, namenode: Daemon, datanodes: list[str]) -> None:
+    """An old namespace gives their numbers out again, and acts on them only in a node's second report, hours later."""
+
+    def metric(bean: str, name: str) -> int:
+        return int(namenode.ask(f"/jmx?qry=Hadoop:service=NameNode,name={bean}")["beans"][0][name])
+
+    def reports() -> int:
+        return metric("NameNodeActivity", "StorageBlockReportNumOps")
+
+    due = reports() + len(datanodes)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: namenode.administer("-triggerBlockReport", f"{name}:{_DATANODE_RPC}"), datanodes))
+    _wait(host, lambda: "Not every DataNode has reported its blocks again." if reports() < due else None)
+    _wait(host, lambda: "Blocks wait to be deleted." if metric("FSNamesystemState", "PendingDeletionBlocks") else None)
+    time.sleep(_HEARTBEAT)  # which takes the order to the DataNodes
+
+
+def _wait(host: Host, obstacle: Callable[[], str | None]) -> None:
+    deadline = time.monotonic() + host.params["timeout"]
+    while problem := obstacle():
+        if time.monotonic() > deadline:
             advice = "`dmsctl logs datanode` shows why. For blocks that are gone: dmsctl restore --service hdfs"
             raise Refusal(f"HDFS is not ready. {problem}\n  {advice}")
         time.sleep(0.5)
-    return {"broken": broken_files(host.params["principal"])[:1000] if info["TotalBlocks"] else []}
 
 
 if __name__ == "__main__":

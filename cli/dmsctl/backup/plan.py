@@ -10,7 +10,6 @@ from dmsctl.backup import stores
 from dmsctl.backup.stores import FILES, NAMESPACE, STORES
 from dmsctl.errors import Failure
 from dmsctl.model.topology import Host, Topology
-from dmsctl.services import TABLE
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,8 @@ class Plan:
         due = [store for store in own if step in ("check", "begin", _step_of(store["name"]))]
         changing = [STORES[name] for name in (*self.records, *([NAMESPACE] if self.namespace else []))]
         renewed = sorted({part for store in changing for part in stores.renewed_with(store.service, host)})
-        stop = [unit for store in changing for unit in stores.units_using(store, host)]
-        stop += (unit for part in renewed for unit in TABLE[part].units)
-        stop += ["transfers"] if self.rewound and "transfers" in host.parts else []
+        stopping = [part for store in changing for part in (*stores.writers_of(store), *store.users)]
+        stopping += [*renewed, *(["transfers"] if self.rewound else [])]
         return {
             "backup": self.backup,
             "stores": due,
@@ -98,7 +96,7 @@ class Plan:
             "replaces": self.replaces,
             "is_checked": self.is_checked,
             "old_namespace": bool(self.namespace),
-            "stop": sorted({*stop}),
+            "stop": stores.units_of(stopping, host),
             "renewed": renewed,
             "continued": [
                 store.name

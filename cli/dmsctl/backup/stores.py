@@ -1,5 +1,6 @@
 """The service table's stores, as they lie on an environment's hosts."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from dmsctl.model.topology import Host, Topology
@@ -19,8 +20,12 @@ def hosts_by_store(topology: Topology) -> dict[str, Host]:
     return {store.name: host for host in topology.hosts.values() for store in stores_on(host)}
 
 
-def units_using(store: Store, host: Host) -> list[str]:
-    return [unit for part in (PARTS[store.name], *store.users) if part in host.parts for unit in TABLE[part].units]
+def writers_of(store: Store) -> tuple[str, ...]:
+    return (PARTS[store.name], *store.writers)
+
+
+def units_of(parts: Iterable[str], host: Host) -> list[str]:
+    return sorted({unit for part in parts if part in host.parts for unit in TABLE[part].units})
 
 
 def renewed_with(service: str, host: Host) -> list[str]:
@@ -42,7 +47,7 @@ def described(topology: Topology, host: Host) -> list[dict[str, Any]]:
     return [
         {
             **{key: getattr(store, key) for key in ("name", "kind", "folders", "databases")},
-            "units": units_using(store, host),
+            "units": units_of(writers_of(store), host),
             "settings": settings.get(store.kind, {}),
         }
         for store in stores_on(host)

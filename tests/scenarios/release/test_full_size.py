@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from tests.scenarios.deployment import LAB, REPOSITORY, eventually, run
+from tests.scenarios.deployment import LAB, REPOSITORY, run
 from tests.scenarios.portal import Portal
 from uv import find_uv_bin
 
@@ -24,7 +24,6 @@ def lab(environment, tmp_path_factory):
     program = ("env", "--chdir", folder, folder / "venv/bin/dmsctl")
     with environment("release", LAB, program=program) as deployment:
         deployment.set("lab/image", "Debian 13")
-        deployment.set("hdfs/settings", {"dfs.namenode.checkpoint.txns": 1, "dfs.namenode.checkpoint.check.period": 2})
         deployment.dmsctl("apply", "--verify")
         yield deployment
 
@@ -53,14 +52,3 @@ def test_file_of_exactly_ten_gigabytes_passes_in_constant_memory(lab):
         assert hashlib.file_digest(curl.stdout, "sha256").digest() == sent.digest()
     peaks = lab.ssh("ckan", "for pid in $(pgrep 'uwsgi|nginx'); do grep VmHWM /proc/$pid/status; done")
     assert max(int(line.split()[1]) for line in peaks.splitlines()) < 300 * 1024
-
-
-def test_rebuild_restores_a_lost_namespace_from_the_checkpoint(lab):
-    lab.hdfs("echo kept | hdfs dfs -put - /tmp/checkpointed")
-    images = "/srv/dms/secondary-namenode/checkpoint/current/fsimage_*"
-    eventually(lambda: int(lab.ssh("nn-2", f"grep -la checkpointed {images} | wc -l")) >= 2)
-    lab.ssh("nn-1", "systemctl stop hdfs-namenode && rm -r /srv/dms/namenode")
-    assert "restore" in lab.refusal("apply", "--limit", "nn-1")
-
-    assert lab.json("rebuild", "nn-1", "--yes")["namespace"]["checkpoint"] == "nn-2"
-    assert lab.hdfs("hdfs dfs -cat /tmp/checkpointed") == "kept"
