@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 import time
+import traceback
 
 from ..paths import RESTORING
 from ..process import FAILURES, unwind_when_stopped
@@ -47,6 +48,9 @@ def main(host: str) -> None:
                 done = do_share(host, period)
             except FAILURES as failure:
                 print(failure)
+            except Exception as mistake:  # a restart would begin the backup anew every few seconds, unseen
+                traceback.print_exc()
+                state.note(failure=f"{type(mistake).__name__} in dms-backup, whose journal has more.")
             next_try, pause = time.monotonic() + pause, min(pause * 2, _LONGEST_PAUSE)
         time.sleep(_LOOK)
 
