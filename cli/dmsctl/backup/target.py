@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import zstandard
 
@@ -46,7 +47,8 @@ def folder_of(environment: Environment) -> Path | None:
 
 def is_own_host(environment: Environment) -> bool:
     """Say whether the repository is on one of the environment's hosts."""
-    server = server_of(section_of(environment).repository)
+    backup = section_of(environment)
+    server = urlsplit(backup.auth_url).hostname if backup.auth_url else server_of(backup.repository)
     return any(server in (host.name, host.fqdn) for host in environment.topology.hosts.values())
 
 
