@@ -26,7 +26,7 @@ _NO_BUCKET = "The specified bucket does not exist"
 _DENIED = r"\b(401 Unauthorized|403 Forbidden|Access Denied|Operation forbidden)"
 _HOPELESS = {
     r"^Save\(.*(no space left|quota|insufficient storage|free drive threshold|too large)": (
-        "is full. Earlier backups are whole; make room, or lower backup.keep and run dmsctl backup --expire."
+        "is full. Earlier backups are whole; make room. dmsctl backup --expire needs a little of it too."
     ),
     rf"^Remove\(<(snapshot|index|data).*{_DENIED}": (
         "does not let this login delete. With backup.append_only, dmsctl backup --expire takes one from the shell."
@@ -37,6 +37,7 @@ _CAUSES = {
     "Host key verification failed": "has another host key than backup.host_key.",
     "x509: ": "has a certificate that is not trusted. Check its name, and backup.ca.",
     "dial tcp|ssh: connect to host|ssh: Could not resolve": "does not answer.",
+    r"^Save\(.*500 Internal": "does not store what it is sent. It may be full; see its log.",
     rf"{_DENIED}|Access Key Id|request signature|conn\.Authenticate|Permission denied \(publickey": (
         "refuses the login. Check the secrets under backup/, and their rights."
     ),
