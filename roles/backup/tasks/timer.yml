@@ -15,5 +15,5 @@
           RuntimeDirectory: dms-backup
           RuntimeDirectoryMode: "0700"
           ReadWritePaths: ["{{ dms.data_root }}", /var/cache/dms-backup]
-          # It reads every service's files, links them with their owners, and dumps as PostgreSQL's account.
-          CapabilityBoundingSet: CAP_DAC_OVERRIDE CAP_CHOWN CAP_FOWNER CAP_FSETID CAP_SETUID CAP_SETGID
+          # It reads every service's files, links them with their owners, and runs and stops PostgreSQL's dumps.
+          CapabilityBoundingSet: CAP_DAC_OVERRIDE CAP_CHOWN CAP_FOWNER CAP_FSETID CAP_SETUID CAP_SETGID CAP_KILL
