@@ -124,6 +124,7 @@ def test_a_store_that_was_made_anew_is_not_backed_up_until_it_is_restored(lab):
 
 def test_a_wrong_login_shows(lab):
     lab.dmsctl("secret set", "backup/secret-key", stdin=f"{servers.HUSH}, but wrong")
+    lab.dmsctl("apply")
     assert "refuses the login" in watched(lab, "backup", expect=1)
     assert status_shows(lab, "refuses the login", *HOSTS)
 
@@ -137,6 +138,7 @@ def test_sftp_needs_the_right_host_key_and_room(lab, keys):
     assert "another host key" in lab.refusal("backup")
     assert not checksums(lab, "sftp")
     use("host_key.pub")
+    lab.dmsctl("apply")
     watched(lab, "backup")
 
     lab.ssh("store", f"cat /dev/zero > {DISK}/filler", expect=1)
