@@ -26,7 +26,7 @@ def check(repository: Repository, plan: Plan) -> None:
             read_through(repository, piece)
         except Refusal as refusal:
             advice = "Nothing was changed. dmsctl backup --list shows the others."
-            raise Failure(f"The backup of {store} is damaged. {refusal}\n  {advice}") from None
+            raise Failure(f"The backup of {store} is damaged or cannot be read. {refusal}\n  {advice}") from None
 
     due = [(store, piece) for store, piece in _pieces(plan) if plan.folder or piece["bytes"] <= _WORTH_A_DOWNLOAD]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
