@@ -199,3 +199,26 @@ def test_existing_network_and_address_are_used_and_outlive_destroy(project):
     network.delete_router(router)
     network.delete_network(theirs)
     member.identity.delete_application_credential(member.current_user_id, credential)
+
+
+@pytest.mark.release
+def test_backup_of_a_lab_is_restored_on_the_cloud_and_drilled_there_from_a_bundle(project, environment, tmp_path):
+    hosts = {"gate": {"services": ["kerberos"], "public": True, "volume": "1 GB"}}
+    backup = {"repository": str(tmp_path / "safe")}
+    with (
+        environment("home", yaml.safe_dump({"domain": "home.test", "hosts": hosts, "backup": backup})) as home,
+        project.environment("away", platform(hosts)) as away,
+    ):
+        home.dmsctl("apply")
+        home.ssh("gate", "kadmin.local add_principal -pw made-at-home robot")
+        home.dmsctl("backup")
+        away.set("backup", backup)
+        records = away.json("restore", "--from", home.folder)["dns"]
+        assert [(record["name"], record["before"]) for record in records] == [("gate.trial.test", None)]
+        assert "robot@TRIAL.TEST" in away.ssh("gate", "kinit robot && klist", stdin="made-at-home")
+
+        away.dmsctl("backup")
+        away.dmsctl("bundle", bundle := tmp_path / "away.bundle.tar")
+        before = project.contents()
+        assert away.json("restore", "--drill", "--bundle", bundle)["restored"] == ["kerberos"]
+        assert project.contents() == before
