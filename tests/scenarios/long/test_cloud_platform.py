@@ -127,6 +127,7 @@ def test_namenode_whose_server_was_deleted_is_rebuilt_around_its_volume_and_addr
 
 @pytest.mark.release
 def test_namenode_that_lost_its_volume_gets_its_names_from_the_backup_and_keeps_the_blocks(site, project, tmp_path):
+    site.hdfs("echo kept | hdfs dfs -put -f - /tmp/kept")
     with site.edited("backup", {"repository": str(tmp_path)}):
         site.dmsctl("backup")
         site.hdfs("echo too-new | hdfs dfs -put - /tmp/too-new")
@@ -145,6 +146,7 @@ def test_namenode_that_lost_its_volume_gets_its_names_from_the_backup_and_keeps_
 
 @pytest.mark.release
 def test_new_servers_come_up_around_the_data_and_address_that_destroy_kept(site, project):
+    site.hdfs("echo kept | hdfs dfs -put -f - /tmp/kept")
     made = site.ssh("ckan", "ckan user add kept email=kept@example.org password=kept-over-destroy 2>&1")
     assert "kept" in made
     site.dmsctl("destroy", "--keep-data", "--yes")
