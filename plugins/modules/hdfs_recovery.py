@@ -28,7 +28,8 @@ _ARGUMENTS = {
     "datanodes": {"type": "list", "elements": "str", "required": True},
     "timeout": {"type": "int", "required": True},
 }
-_DATANODE_RPC, _HEARTBEAT = 9867, 4
+_DATANODE_RPC = 9867
+_HEARTBEAT = 4  # seconds
 _FOR_GOOD = ("needs additional", "generation stamps in future")  # in the NameNode's reason for its safe mode
 
 
