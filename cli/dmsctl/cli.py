@@ -2,6 +2,7 @@
 
 import json
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,9 +41,17 @@ Verbose = Annotated[
 Bundle = Annotated[
     Path | None, typer.Option("--bundle", help="Take all software from this bundle, and ask no registry.")
 ]
+PlanOnly = Annotated[bool, typer.Option("--plan", help="Only show what it would do.")]
 Limit = Annotated[str | None, typer.Option("--limit", "-l", help="Only these hosts, as an Ansible pattern.")]
 SkipTags = Annotated[str | None, typer.Option(help="Not these roles.")]
 Tags = Annotated[str | None, typer.Option("--tags", "-t", help="Only these roles, such as host,ckan.")]
+
+
+class Rotated(StrEnum):
+    CERTIFICATES = "certificates"
+    KEYTABS = "keytabs"
+    PASSWORDS = "passwords"
+    VAULT_KEY = "vault-key"
 
 
 def _environment(name: str | None) -> "Environment":
@@ -190,6 +199,83 @@ def exec_(
     from dmsctl import local_shell
 
     local_shell.replace_process(_environment(env), command)
+
+
+@app.command()
+def restart(
+    service: Annotated[
+        str | None, typer.Argument(help="A service, a part or a unit, as status lists them.", show_default="all")
+    ] = None,
+    env: Env = None,
+    hosts: Annotated[list[str] | None, typer.Option("--host", help="Only this host; can be repeated.")] = None,
+    reboot: Annotated[bool, typer.Option("--reboot", help="Reboot the hosts that run it.")] = False,
+    plan_only: PlanOnly = False,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Restart services one host at a time, each healthy again before the next."""
+    from dmsctl.commands import restart
+
+    restart.restart(_environment(env), service, hosts or [], reboot, plan_only, yes, as_json, verbose)
+
+
+@app.command()
+def rotate(
+    what: Rotated,
+    env: Env = None,
+    plan_only: PlanOnly = False,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Replace one kind of secret, and change nothing else."""
+    from dmsctl.commands import rotate
+
+    rotate.rotate(_environment(env), what.value, plan_only, yes, as_json, verbose)
+
+
+@app.command()
+def upgrade(
+    env: Env = None,
+    finalize: Annotated[bool, typer.Option("--finalize", help="Give up the way back from an upgrade of HDFS.")] = False,
+    back: Annotated[
+        bool, typer.Option("--back", help="Return to the Hadoop from before an upgrade that is not finalized.")
+    ] = False,
+    backup: Annotated[bool, typer.Option(help="Back up first.")] = True,
+    bundle: Bundle = None,
+    plan_only: PlanOnly = False,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Back up, change to the versions that the file names, migrate the data, and verify."""
+    from dmsctl.bundle import using
+    from dmsctl.commands import upgrade
+
+    if finalize and back:
+        raise typer.BadParameter("Give --finalize or --back, not both.")
+    if finalize:
+        return upgrade.finalize(_environment(env), plan_only, yes, as_json, verbose)
+    with using(environment := _environment(env), bundle):
+        code = upgrade.upgrade(environment, back, backup, plan_only, yes, as_json, verbose)
+    raise typer.Exit(code)
+
+
+@app.command()
+def balance(
+    env: Env = None,
+    threshold: Annotated[
+        int, typer.Option(min=1, max=100, help="How far a disk may be from the average, in percent of its size.")
+    ] = 10,
+    plan_only: PlanOnly = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Move HDFS's blocks until the DataNodes' disks are about equally full."""
+    from dmsctl.commands import balance
+
+    balance.balance(_environment(env), threshold, plan_only, as_json, verbose)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dmsctl import people
+from dmsctl import hdfs, people
 from dmsctl.access import Access, access_to, control_path
 from dmsctl.downloads import downloaded
 from dmsctl.environment import Environment
@@ -109,14 +109,8 @@ class Inventory:
         for kdc in topology.running("kerberos"):
             principals = [name for host in topology.hosts.values() for name in self._principals(host)]
             platform["kerberos"] = {"realm": topology.realm, "kdc": kdc.fqdn, "principals": principals}
-        for namenode in topology.running("namenode"):
-            platform["hdfs"] = {
-                "namenode": namenode.fqdn,
-                "secondary": next((host.fqdn for host in topology.running("secondary-namenode")), None),
-                "datanodes": [host.fqdn for host in topology.running("datanode")],
-                "replication": topology.replication,
-                "settings": topology.platform.hdfs.settings,
-            }
+        if "namenode" in topology.services:
+            platform["hdfs"] = hdfs.for_roles(topology)
         for gateway in topology.running("hdfs-gateway"):
             platform["gateway"] = {"fqdn": gateway.fqdn, "url": self.url(gateway, "hdfs-gateway")}
         if "keycloak" in topology.services:

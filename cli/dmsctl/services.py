@@ -42,7 +42,13 @@ class Service:
     stage: str = "applications"
     """The play of site.yml that runs it. Hosts go through a stage at the same time."""
     single: bool = False
-    """At most one host runs it."""
+    """At most one host runs it, unless it is also `redundant`."""
+    redundant: bool = False
+    """Where several hosts run it, its clients go on while one is away. Only the first has its `store`."""
+    once: bool = False
+    """Of several NameNodes' hosts, only the first runs it. It asks whichever NameNode is active."""
+    unnoticed: bool = False
+    """No client waits for it."""
     needs: tuple[str, ...] = ()
     """Services that some host must run."""
     behind: tuple[str, ...] = ()
@@ -89,7 +95,7 @@ def _hdfs_daemon(
         behind=("hdfs-server",),
         ports=(f"{port}/tcp", *ports),
         section="hdfs",
-        spread="datanodes" if tasks == "datanode" else "namenodes",
+        spread=f"{tasks.removeprefix('secondary_')}s",
         url=url,
         units={f"hdfs-{tasks.replace('_', '-')}": {"kind": tasks, "url": url, "principal": "hdfs/{fqdn}"}},
         **row,  # type: ignore[arg-type]
@@ -117,6 +123,7 @@ def _acme(site: str) -> Service:
     part = acme_part(site)
     return Service(
         role="acme",
+        unnoticed=True,
         public_ports=("80/tcp",),  # the CA comes from anywhere, whatever the site's allow_from says
         units={f"dms-{part}": {"kind": "acme", "link": f"{DATA_ROOT}/{part}/current", "advisory": "yes"}},
         packages=("certbot",),
@@ -128,7 +135,8 @@ def _acme(site: str) -> Service:
 def _catalogue(part: str, **row: object) -> Service:
     probe = {"kind": "problems", "problems": f"/run/{part}/problems", "advisory": "yes"}
     data = "the events that webhooks have yet to get"
-    return Service(role="catalogue", stage="clusters", units={part: probe}, data=data, **row)  # type: ignore[arg-type]
+    row |= {"units": {part: probe}, "data": data, "unnoticed": True}
+    return Service(role="catalogue", stage="clusters", **row)  # type: ignore[arg-type]
 
 
 _HDFS_USERS = ("hdfs-gateway", "hue", "nifi", "transfers")
@@ -158,11 +166,23 @@ SERVICES: Mapping[str, Service] = {
         data="every Kerberos principal and password",
         store=Store("kerberos", "kerberos", "kdc", folders=("kerberos",), first=True),
     ),
+    "journalnode": _hdfs_daemon(
+        "journalnode",
+        8481,
+        stage="storage",
+        redundant=True,
+        needs=("namenode",),
+        in_front=("zookeeper",),
+        inner_ports=("8485/tcp",),
+        memory_share=0.1,
+        data="this host's copy of HDFS's latest changes",
+    ),
     "namenode": _hdfs_daemon(
         "namenode",
         9871,
         stage="storage",
         single=True,
+        redundant=True,
         needs=("kerberos", "datanode"),
         in_front=("hdfs-cluster",),
         everywhere=("hdfs-client",),
@@ -175,6 +195,7 @@ SERVICES: Mapping[str, Service] = {
         "secondary_namenode",
         9869,
         single=True,
+        unnoticed=True,
         needs=("namenode",),
         memory_share=0.5,
         data="the HDFS checkpoints",
@@ -182,6 +203,7 @@ SERVICES: Mapping[str, Service] = {
     "datanode": _hdfs_daemon(
         "datanode",
         9865,
+        redundant=True,
         needs=("namenode",),
         ports=("9866/tcp", "9867/tcp"),
         memory_share=0.25,
@@ -349,6 +371,7 @@ PARTS: Mapping[str, Service] = {
     "host": Service(
         role="host",
         stage="host",
+        unnoticed=True,
         units={
             "dms-firewall": {"kind": "firewall"},
             "dms-names": {"kind": "names", "name": "{fqdn}", "address": "{address}"},
@@ -368,12 +391,33 @@ PARTS: Mapping[str, Service] = {
         role="hdfs",
         tasks="cluster",
         stage="clusters",
+        once=True,
         store=Store("hdfs-files", "hdfs", "hdfs", users=_HDFS_USERS),
+    ),
+    "hdfs-failover": Service(
+        role="hdfs",
+        tasks="failover",
+        stage="storage",
+        redundant=True,
+        inner_ports=("8019/tcp",),
+        units={"hdfs-failover": {"kind": "failover", "host": "{fqdn}", "port": "8019", "principal": "hdfs/{fqdn}"}},
+        memory_share=0.05,
+    ),
+    "zookeeper": Service(
+        role="zookeeper",
+        stage="storage",
+        redundant=True,
+        inner_ports=("2281/tcp", "2888/tcp", "3888/tcp"),
+        units={"zookeeper": {"kind": "zookeeper", "host": "{fqdn}", "port": "2281"}},
+        releases=("java", "hadoop"),  # it is among Hadoop's jars
+        memory_share=0.05,
     ),
     "collections": Service(
         role="hdfs",
         tasks="collections",
         stage="clusters",
+        once=True,
+        unnoticed=True,
         units={"hdfs-collections": {"kind": "running"}},
         renewed_with="hdfs",
     ),
@@ -403,12 +447,13 @@ PARTS: Mapping[str, Service] = {
         role="ranger",
         tasks="plugin",
         stage="clusters",
+        redundant=True,
         releases=("ranger-plugin",),
         # So that a restored HDFS never serves without the policies.
         store=Store("ranger-plugin", "hdfs", folders=("ranger-plugin",), writers=("namenode",), first=True),
     ),
     "atlas-solr": _solr("atlas-solr", "8985/solr/vertex_index", 0.15, "Atlas's search index"),
-    "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",), renewed_with="hdfs"),
+    "hdfs-catalogue": _catalogue("hdfs-catalogue", releases=("inotify",), renewed_with="hdfs", once=True),
     "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",), renewed_with="ckan"),
     "transfers": Service(
         role="transfers",
@@ -447,7 +492,9 @@ PARTS: Mapping[str, Service] = {
     ),
     "landing-page": Service(role="landing_page"),
     "backup": Service(role="backup", stage="clusters", releases=("restic",)),
-    "backup-timer": Service(role="backup", tasks="timer", stage="clusters", units={"dms-backup": {"kind": "running"}}),
+    "backup-timer": Service(
+        role="backup", tasks="timer", stage="clusters", unnoticed=True, units={"dms-backup": {"kind": "running"}}
+    ),
     **{acme_part(name): _acme(name) for name in SITES},
 }
 """What services bring with them."""

@@ -33,7 +33,7 @@ class HdfsSource:
 
     def __init__(self, store: Store, settings: dict[str, Any]) -> None:
         self._store, self._settings = store, settings
-        self._files = FileSystem(settings["url"], settings["principal"])
+        self._files = FileSystem(settings["namenodes"], settings["principal"])
         self._collections: dict[str, Attributes] = store.recall("collections", {})
         self._closed: list[str] = store.recall("closed", ["*"])  # for as long as Ranger's policies cannot be read
 

@@ -35,14 +35,14 @@ def keep(job: str, connect: Callable[[], FileSystem]) -> None:
 def main() -> str | None:
     collections = {collection.name: collection for collection in in_force()}
     parser = argparse.ArgumentParser(prog="dms-collections", description="Run one of a collection's jobs now.")
-    for option in ("--url", "--principal"):
+    for option in ("--namenodes", "--principal"):
         parser.add_argument(option, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--keep", action="store_true", help=argparse.SUPPRESS)
     if "--keep" not in sys.argv:
         parser.add_argument("job", choices=JOBS)
         parser.add_argument("collection", choices=collections)
     arguments = parser.parse_args()
-    connect = partial(FileSystem, arguments.url, arguments.principal)
+    connect = partial(FileSystem, arguments.namenodes.split(","), arguments.principal)
     if arguments.keep:
         run_threads(*(partial(keep, job, connect) for job in JOBS))
     collection = collections[arguments.collection]

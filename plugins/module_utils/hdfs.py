@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 import re
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from .clients import curl, ticket
 from .process import Refusal, run
-from .webhdfs import KEYTAB
+from .webhdfs import FAILOVER_TIME, KEYTAB, NEGOTIATE, RPC_PORT
 
+NONE_ACTIVE = "No NameNode is active. `dmsctl logs hdfs-failover` shows why."
 _SILENT_SECONDS = 30  # the NameNode itself waits over ten minutes before it calls a DataNode dead
 
 
@@ -20,13 +24,16 @@ class Daemon:
 
     def ask(self, path: str) -> Any:
         with ticket(self.principal, self.keytab) as credentials:
-            return json.loads(curl(self.url + path, "--negotiate", "--user", ":", env=credentials))
+            return json.loads(curl(self.url + path, *NEGOTIATE, env=credentials))
 
-    def bean(self, service: str) -> dict[str, Any]:
-        beans = self.ask(f"/jmx?qry=Hadoop:service={service},name={service}Info")["beans"]
+    def bean(self, service: str, name: str = "") -> dict[str, Any]:
+        beans = self.ask(f"/jmx?qry=Hadoop:service={service},name={name or f'{service}Info'}")["beans"]
         if not beans:
             raise Refusal(f"The {service} is still starting.")
         return dict(beans[0])
+
+    def is_active(self) -> bool:
+        return bool(self.bean("NameNode", "NameNodeStatus")["State"] == "active")
 
     def exclude(self, file: Path, addresses: set[str]) -> None:
         """A removed node must stay on this list, and by an address that needs no resolving.
@@ -39,9 +46,31 @@ class Daemon:
         draft.replace(file)
         self.administer("-refreshNodes")
 
-    def administer(self, *arguments: str) -> None:
+    def administer(self, *arguments: str) -> str:
+        """Only this NameNode: dfsadmin would also ask the other one, and fail if that is away."""
+        address = f"hdfs://{urlsplit(self.url).hostname}:{RPC_PORT}"
         with ticket(self.principal, self.keytab) as credentials:
-            run("hdfs", "dfsadmin", *arguments, env=credentials)
+            return run("hdfs", "dfsadmin", "-fs", address, *arguments, env=credentials).stdout
+
+
+def answering(namenodes: list[str], principal: str) -> dict[Daemon, bool]:
+    """Return the NameNodes that answer, and whether each is active."""
+    found = {}
+    for daemon in (Daemon(url, principal) for url in namenodes):
+        with suppress(Refusal):
+            found[daemon] = daemon.is_active()
+    return found
+
+
+def active(namenodes: list[str], principal: str, patience: int = FAILOVER_TIME) -> Daemon:
+    if len(namenodes) == 1:
+        return Daemon(namenodes[0], principal)
+    deadline = time.monotonic() + patience
+    while not (found := [daemon for daemon, is_active in answering(namenodes, principal).items() if is_active]):
+        if time.monotonic() >= deadline:
+            raise Refusal(NONE_ACTIVE)
+        time.sleep(0.5)
+    return found[0]
 
 
 def broken_files(principal: str) -> list[str]:
@@ -79,3 +108,9 @@ def draining(namenode: dict[str, Any], datanodes: list[str]) -> dict[str, str]:
     """Return the addresses of the named DataNodes that take no writes."""
     nodes = live_nodes(namenode).items()
     return {name: node["address"] for name, node in nodes if name in datanodes and node["adminState"] != "In Service"}
+
+
+def silent_journals(namenode: dict[str, Any]) -> list[str]:
+    """Return those that have missed a write. They get no more until the next segment of the log begins."""
+    streams = ", ".join(journal["stream"] for journal in json.loads(namenode["NameJournalStatus"]))
+    return [report.partition(":")[0] for report in streams.split(", ") if "will try to re-sync" in report]

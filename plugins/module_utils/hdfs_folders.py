@@ -9,10 +9,10 @@ from .webhdfs import FileSystem
 _NO_QUOTA = -1
 
 
-def reachable(host: Host, url: str, principal: str) -> FileSystem | None:
+def reachable(host: Host, namenodes: list[str], principal: str) -> FileSystem | None:
     """Return nothing in a check run where HDFS is stopped, or still to be made."""
     try:
-        (files := FileSystem(url, principal))("GET", "/", "GETFILESTATUS")
+        (files := FileSystem(namenodes, principal))("GET", "/", "GETFILESTATUS")
     except FAILURES:
         if host.check:
             return None

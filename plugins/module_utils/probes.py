@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import systemd
+from . import hdfs_health, systemd
 from .atlas import Atlas
 from .clients import curl, ticket
 from .hdfs import Daemon
@@ -91,12 +91,6 @@ def _ckan_worker(socket: str) -> None:
         raise Refusal("No worker listens for jobs.")
 
 
-def _datanode(url: str, principal: str) -> None:
-    links = json.loads(Daemon(url, principal).bean("DataNode").get("BPServiceActorInfo", "[]"))  # absent at first
-    if not any(link["ActorState"] == "RUNNING" for link in links):
-        raise Refusal("The DataNode has not registered with the NameNode.")
-
-
 def _nifi(group: str) -> None:
     nifi = Nifi(timeout=20)
     nifi("GET", "flow/status")  # refused until the flow is loaded
@@ -111,13 +105,15 @@ _PROBES: dict[str, Callable[..., object]] = {
     "atlas": _atlas,
     "ckan": _ckan,
     "ckan_worker": _ckan_worker,
-    "datanode": _datanode,
+    "datanode": hdfs_health.probe_datanode,
+    "failover": lambda host, port, principal: _tcp(host, port),
     "firewall": _firewall,
     "http": curl,
     "hue": lambda socket: curl("http://localhost/desktop/debug/is_alive", "--unix-socket", socket),
+    "journalnode": hdfs_health.probe_journalnode,
     "kinit": _kinit,
     "ldap": _ldap,
-    "namenode": _webhdfs,
+    "namenode": hdfs_health.probe_namenode,
     "names": _names,
     "nifi": _nifi,
     "postgresql": _postgresql,
@@ -129,6 +125,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "tcp": _tcp,
     "unix": _unix,
     "webhdfs": _webhdfs,
+    "zookeeper": hdfs_health.probe_zookeeper,
 }
 
 

@@ -7,6 +7,7 @@ import os
 import posixpath
 import ssl
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
@@ -19,7 +20,10 @@ from .connection import Connection
 from .process import Refusal
 
 KEYTAB = "/etc/hadoop/hdfs.keytab"
-_RPC_PORT, _DATANODE_PORT = 8020, 9865
+NEGOTIATE = ("--negotiate", "--user", ":", "--connect-timeout", "3")
+FAILOVER_TIME = 60  # seconds
+RPC_PORT, _DATANODE_PORT = 8020, 9865
+_NAMESERVICE = "dms"
 _SIGN_IN_USE = 3600  # seconds, well within what the NameNode allows
 _LONGEST_REQUEST = 60_000  # the NameNode hangs up at 64 KB
 _LONGEST_AT_A_DATANODE = 3000  # it takes 4 KB, with the token
@@ -33,6 +37,10 @@ class Missing(Refusal):
 
 class Unspeakable(Refusal):
     """WebHDFS does not take the request, as with some paths that HDFS's RPC does take."""
+
+
+class _NotNow(Refusal):
+    """This NameNode is the standby, or has only just taken over."""
 
 
 def is_folder(status: Status) -> bool:
@@ -56,27 +64,43 @@ def _request(path: str, operation: str, **parameters: object) -> str:
 
 
 def _refusal(operation: str, path: str, reply: HTTPResponse, text: str) -> Refusal:
-    reason = json.loads(text)["RemoteException"]["message"] if text.startswith("{") else reply.reason
-    error = {400: Unspeakable, 404: Missing}.get(reply.status, Refusal)
-    return error(f"HDFS refused {operation} of {path}: {str(reason).splitlines()[0]}")
+    remote = json.loads(text)["RemoteException"] if text.startswith("{") else {"message": reply.reason}
+    is_passing = remote.get("exception") in ("StandbyException", "RetriableException")
+    error = _NotNow if is_passing else {400: Unspeakable, 404: Missing}.get(reply.status, Refusal)
+    return error(f"HDFS refused {operation} of {path}: {str(remote['message']).splitlines()[0]}")
 
 
 class FileSystem:
-    def __init__(self, url: str, principal: str, keytab: str = KEYTAB) -> None:
-        self._url, self._principal, self._keytab = url, principal, keytab
-        self._send, self._tls = Connection(url), ssl.create_default_context(cafile=AUTHORITY)
+    def __init__(self, namenodes: list[str], principal: str, keytab: str = KEYTAB) -> None:
+        self._namenodes, self._principal, self._keytab = deque(namenodes), principal, keytab
+        self._tls = ssl.create_default_context(cafile=AUTHORITY)
+        self._send = Connection(namenodes[0], tls=self._tls)
         self._cookie = self._token = ""
         self._signed_in = 0.0
 
     def __call__(self, method: str, path: str, operation: str, **parameters: object) -> Any:
-        if time.time() - self._signed_in > _SIGN_IN_USE:
-            self._sign_in()
+        """It asks the NameNodes in turn. What must not be done twice fails the second time, as a rename does."""
         if len(target := _request(path, operation, **parameters)) > _LONGEST_REQUEST:
             raise Unspeakable(f"{path[:200]}... is too long for WebHDFS.")
-        reply, text = self._send(method, target, None, {"Cookie": self._cookie})
-        if reply.status == HTTPStatus.OK:
-            return json.loads(text or "{}")
-        raise _refusal(operation, path, reply, text)
+        deadline = None
+        while True:
+            try:
+                if time.time() - self._signed_in > _SIGN_IN_USE:
+                    self._sign_in()
+                reply, text = self._send(method, target, None, {"Cookie": self._cookie})
+                if reply.status == HTTPStatus.OK:
+                    return json.loads(text or "{}")
+                if reply.status == HTTPStatus.UNAUTHORIZED and not deadline:  # the cookie's secret has been rotated
+                    deadline, self._signed_in = time.monotonic() + FAILOVER_TIME, 0.0
+                    continue
+                raise _refusal(operation, path, reply, text)
+            except (_NotNow, OSError, HTTPException):
+                if len(self._namenodes) == 1 or (deadline and time.monotonic() > deadline):
+                    raise
+                time.sleep(0.5 if deadline else 0)
+                deadline = deadline or time.monotonic() + FAILOVER_TIME
+                self._namenodes.rotate()
+                self._send, self._signed_in = Connection(self._namenodes[0], tls=self._tls), 0.0
 
     def children(self, folder: str) -> Iterator[tuple[str, Status]]:
         """A folder that is not there has none."""
@@ -130,7 +154,8 @@ class FileSystem:
             path = by_number(self("GET", known, "GETFILESTATUS")["FileStatus"]) + rest
         more["delegation"] = self._delegation()  # or the NameNode would make a token for each file
         datanode = datanode or urlsplit(self(method, path, operation, noredirect="true", **more)["Location"]).hostname
-        more["namenoderpcaddress"] = f"{urlsplit(self._url).hostname}:{_RPC_PORT}"
+        alone = f"{urlsplit(self._namenodes[0]).hostname}:{RPC_PORT}"
+        more["namenoderpcaddress"] = _NAMESERVICE if len(self._namenodes) > 1 else alone
         with closing(HTTPSConnection(str(datanode), _DATANODE_PORT, timeout=120, context=self._tls)) as connection:
             connection.request(method, _request(path, operation, **more), body)
             if (reply := connection.getresponse()).status >= HTTPStatus.MULTIPLE_CHOICES:
@@ -143,7 +168,10 @@ class FileSystem:
 
     def _sign_in(self) -> None:
         """Python has no Kerberos of its own, so curl trades a ticket for Hadoop's cookie."""
-        options = ("--negotiate", "--user", ":", "--cookie-jar", "-", "--output", os.devnull)
+        options = (*NEGOTIATE, "--cookie-jar", "-", "--output", os.devnull)
         with ticket(self._principal, self._keytab) as credentials:
-            jar = curl(self._url + _request("/", "GETHOMEDIRECTORY"), *options, env=credentials)
+            try:
+                jar = curl(self._namenodes[0] + _request("/", "GETHOMEDIRECTORY"), *options, env=credentials)
+            except Refusal as refusal:
+                raise _NotNow(str(refusal)) from None
         self._cookie, self._token, self._signed_in = f"hadoop.auth={jar.split()[-1]}", "", time.time()

@@ -18,7 +18,7 @@ module: hdfs_cluster
 short_description: Wait until every DataNode is live and safe mode has ended, then converge folders and homes
 description: It never forces safe mode off, since that turns late blocks into lost files.
 options:
-  url: {description: The NameNode's HTTPS address., required: true}
+  namenodes: {description: Their HTTPS addresses., type: list, elements: str, required: true}
   principal: {description: The NameNode's principal., required: true}
   datanodes: {description: The names that must be live., type: list, elements: str, required: true}
   exclude_file: {description: The value of dfs.hosts.exclude., required: true}
@@ -29,7 +29,7 @@ options:
 """
 
 _ARGUMENTS = {
-    "url": {"required": True},
+    "namenodes": {"type": "list", "elements": "str", "required": True},
     "principal": {"required": True},
     "datanodes": {"type": "list", "elements": "str", "required": True},
     "exclude_file": {"required": True},
@@ -41,7 +41,7 @@ _ARGUMENTS = {
 
 
 def converge(host: Host) -> None:
-    namenode = Daemon(host.params["url"], host.params["principal"])
+    namenode = Daemon(host.params["namenodes"][0], host.params["principal"])
     if not host.check:
         _wait(namenode, host.params["datanodes"], host.params["timeout"])
     # Only now, when the node at that address is known to be alive.
@@ -51,7 +51,7 @@ def converge(host: Host) -> None:
         namenode.exclude(exclude_file, excluded(exclude_file) - {*back.values()})
     quotas = json.loads(host.params["people"])["home_quotas"]
     homes = {f"/user/{name}": {"owner": name, "permission": "700"} for name in quotas}
-    files = reachable(host, host.params["url"], host.params["principal"])
+    files = reachable(host, host.params["namenodes"], host.params["principal"])
     folders = {**host.params["folders"], **homes}
     found = files.neighbours(folders) if files else {}
     for path, wanted in folders.items():

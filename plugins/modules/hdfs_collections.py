@@ -17,21 +17,25 @@ module: hdfs_collections
 short_description: Converge each collection's folder, hand the rules to the keeper, and apply new rules to the files
 description: A folder that is no longer listed stays as it is.
 options:
-  url: {description: The NameNode's HTTPS address., required: true}
+  namenodes: {description: Their HTTPS addresses., type: list, elements: str, required: true}
   principal: {description: The NameNode's principal., required: true}
   rules: {description: The view lookup's collections., required: true}
   look_only: {description: Only refuse paths that cannot become collections., type: bool}
 """
 
 _ARGUMENTS = {
-    **{name: {"required": True} for name in ("url", "principal")},
+    "namenodes": {"type": "list", "elements": "str", "required": True},
+    "principal": {"required": True},
     "rules": {"required": True, "no_log": True},
     "look_only": {"type": "bool", "default": False},
 }
 
 
 def converge(host: Host) -> None:
-    collections, files = parse(host.params["rules"]), reachable(host, host.params["url"], host.params["principal"])
+    collections, files = (
+        parse(host.params["rules"]),
+        reachable(host, host.params["namenodes"], host.params["principal"]),
+    )
     parents = sorted({str(parent) for c in collections for parent in PurePosixPath(c.path).parents} - {"/"})
     found = files.neighbours([*parents, *(collection.path for collection in collections)]) if files else {}
     _refuse_obstacles(parents, collections, found)

@@ -17,14 +17,15 @@ module: hdfs_recovery
 short_description: End a safe mode that could never end by itself, and list the files that have lost blocks
 description: It ends safe mode only in a restore of HDFS, and only when every DataNode has reported all that it has.
 options:
-  url: {description: The NameNode's HTTPS address., required: true}
+  namenodes: {description: Their HTTPS addresses., type: list, elements: str, required: true}
   principal: {description: The NameNode's principal., required: true}
   datanodes: {description: The names that must be live., type: list, elements: str, required: true}
   timeout: {description: Seconds to wait., type: int, required: true}
 """
 
 _ARGUMENTS = {
-    **{name: {"required": True} for name in ("url", "principal")},
+    "namenodes": {"type": "list", "elements": "str", "required": True},
+    "principal": {"required": True},
     "datanodes": {"type": "list", "elements": "str", "required": True},
     "timeout": {"type": "int", "required": True},
 }
@@ -36,7 +37,7 @@ _FOR_GOOD = ("needs additional", "generation stamps in future")  # in the NameNo
 def recover(host: Host) -> dict[str, Any]:
     if host.check or not (under_way := progress.read()):
         return {}
-    namenode, datanodes = Daemon(host.params["url"], host.params["principal"]), host.params["datanodes"]
+    namenode, datanodes = Daemon(host.params["namenodes"][0], host.params["principal"]), host.params["datanodes"]
     may_force = under_way["old_namespace"] or "hdfs-files" in under_way["stores"]
 
     def obstacle() -> str | None:

@@ -8,13 +8,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ..module_utils import collection_jobs, probes, systemd
+from ..module_utils import collection_jobs, hdfs_health, probes, systemd
 from ..module_utils.backup import state
 from ..module_utils.collection import in_force
-from ..module_utils.hdfs import Daemon, cluster_problem, draining
 from ..module_utils.host import Host, execute
 from ..module_utils.paths import RESTORING
-from ..module_utils.process import FAILURES, Refusal
+from ..module_utils.process import FAILURES
 from ..module_utils.ranger_plugin import IN_FORCE, wait_until_current
 
 DOCUMENTATION = """
@@ -26,6 +25,7 @@ options:
   volume: {description: Where the volume must be mounted, if the host has one.}
   ranger: {description: The address of the Ranger whose policies a NameNode must have.}
   backs_up: {description: Whether it must have a recent backup., type: bool}
+  namenodes: {description: The addresses of all NameNodes., type: list, elements: str}
   datanodes: {description: The names that a NameNode must hear from., type: list, elements: str}
 """
 
@@ -34,6 +34,7 @@ _ARGUMENTS = {
     "volume": {},
     "ranger": {},
     "backs_up": {"type": "bool"},
+    "namenodes": {"type": "list", "elements": "str"},
     "datanodes": {"type": "list", "elements": "str"},
 }
 _NEARLY_FULL = 0.98
@@ -46,14 +47,10 @@ def report(host: Host) -> dict[str, Any]:
     def examine(name: str) -> dict[str, Any]:
         probe = units[name]["probe"]
         problem = probes.problem_of(states[name], probe)
+        found = {"name": units[name]["part"], "unit": name, "cause": problem, "state": states[name]["ActiveState"]}
         if not problem and probe["kind"] == "namenode":
-            problem = _hdfs_problem(probe, host.params["datanodes"])
-        return {
-            "name": units[name]["part"],
-            "unit": name,
-            "cause": problem,
-            "state": states[name]["ActiveState"],
-        }
+            found |= hdfs_health.examine(probe, host.params["namenodes"], host.params["datanodes"])
+        return found
 
     with ThreadPoolExecutor() as pool:
         services = list(pool.map(examine, units))
@@ -67,17 +64,6 @@ def report(host: Host) -> dict[str, Any]:
         services.append({"name": "restore", "unit": "restore", "cause": "A restore has not ended.", "state": "active"})
     collections = [collection_jobs.report(collection) for collection in in_force()]
     return {"services": services, "collections": collections, "clock": clock}
-
-
-def _hdfs_problem(probe: dict[str, str], datanodes: list[str]) -> str | None:
-    try:
-        info = Daemon(probe["url"], probe["principal"]).bean("NameNode")
-    except Refusal as refusal:
-        return str(refusal)
-    if idle := draining(info, datanodes):
-        return f"{', '.join(idle)} takes no writes, since a prune began to drain it."
-    missing = info["NumberOfMissingBlocks"]
-    return cluster_problem(info, datanodes) or (f"{missing} blocks are missing." if missing else None)
 
 
 def _plugin_health(ranger: str) -> dict[str, str | None]:

@@ -19,14 +19,16 @@ short_description: Prepare the NameNode's change to or from Ranger, or wait unti
 description: The NameNode must be restarted after a change.
 options:
   state: {description: What to do., choices: [present, current, absent], required: true}
-  url: {description: "Ranger's address or, for absent, the NameNode's.", required: true}
+  url: {description: "For present and current: Ranger's address."}
+  namenodes: {description: "For absent: their addresses.", type: list, elements: str}
   principal: {description: "For absent: the NameNode's principal."}
   folders: {description: "For absent: the view lookup's open_folders."}
 """
 
 _ARGUMENTS = {
     "state": {"choices": ["present", "current", "absent"], "required": True},
-    "url": {"required": True},
+    "url": {},
+    "namenodes": {"type": "list", "elements": "str"},
     "principal": {},
     "folders": {"no_log": True},
 }
@@ -37,7 +39,7 @@ def converge(host: Host) -> None:
         wait_until_current(host.params["url"], 60)
     elif host.params["state"] == "absent":
         _refuse_to_drop_denials()
-        if files := reachable(host, host.params["url"], host.params["principal"]):
+        if files := reachable(host, host.params["namenodes"], host.params["principal"]):
             _close_the_rest(host, files)
         if host.change("Ranger's hold on HDFS", "delete"):
             IN_FORCE.unlink()

@@ -39,7 +39,7 @@ def whole(id, **options):
 def test_all_data_in_the_table_is_in_a_store_or_said_not_to_be():
     in_folders = {name.partition("/")[0] for store in STORES.values() for name in store.folders}
     unplaced = {part for part, row in TABLE.items() if row.data and not (row.store or row.renewed_with)} - in_folders
-    assert unplaced == {"datanode", "secondary-namenode", "postgresql"}  # read through HDFS, and as dumps
+    assert unplaced == {"datanode", "journalnode", "secondary-namenode", "postgresql"}  # read through HDFS, or dumped
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ class Plan:
             "renewed": renewed,
             "continued": [
                 store.name
-                for store in stores.stores_on(host)
+                for store in host.stores
                 if "backup" in host.parts and any(store.service == other.service for other in changing)
             ],
         }

@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 from dmsctl.backup import choice
 from dmsctl.backup.plan import Plan, Survey
 from dmsctl.backup.recovery import Recovery, what_is_in
-from dmsctl.backup.stores import FILES, NAMESPACE, PARTS, hosts_by_store, stores_on
+from dmsctl.backup.stores import FILES, NAMESPACE, PARTS, hosts_by_store
 from dmsctl.backup.target import (
     backups_if_any,
 )
@@ -23,7 +23,7 @@ class Rebuild(Recovery):
             releases[needed].pin()
             releases[needed].packed()  # while the old server still has it
         if self._has_data_on_its_system_disk(host):
-            saved = self._take_newest({store.name for store in stores_on(host)} - {FILES}, None)
+            saved = self._take_newest({store.name for store in host.stores} - {FILES}, None)
             changes = {PARTS[store]: "all changes to " for store in saved}
             held = {part: data for part in host.parts if (data := TABLE[part].data)}
             self.ask(f"{name}, on its system disk: {changes.get(part, '')}{data}" for part, data in held.items())

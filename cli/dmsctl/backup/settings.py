@@ -38,7 +38,7 @@ def for_hosts(environment: Environment) -> dict[str, Any]:
 
 def _for_host(topology: Topology, host: Host) -> dict[str, Any]:
     """Of a service's stores, the last accounts for the folders that are in no backup."""
-    last = {store.service: store.name for store in stores.stores_on(host)}
+    last = {store.service: store.name for store in host.stores}
     renewed = {
         name: {part: data for part in stores.renewed_with(service, host) if (data := TABLE[part].data)}
         for service, name in last.items()

@@ -12,12 +12,8 @@ PARTS = {row.store.name: part for part, row in TABLE.items() if row.store}
 STORES = {row.store.name: row.store for row in TABLE.values() if row.store}
 
 
-def stores_on(host: Host) -> list[Store]:
-    return [store for part in host.parts if (store := TABLE[part].store)]
-
-
 def hosts_by_store(topology: Topology) -> dict[str, Host]:
-    return {store.name: host for host in topology.hosts.values() for store in stores_on(host)}
+    return {store.name: host for host in topology.hosts.values() for store in host.stores}
 
 
 def writers_of(store: Store) -> tuple[str, ...]:
@@ -38,7 +34,7 @@ def described(topology: Topology, host: Host) -> list[dict[str, Any]]:
     settings: dict[str, dict[str, Any]] = {
         "kdc": {"realm": topology.realm},
         "hdfs": {
-            "url": (TABLE["namenode"].url or "").format(fqdn=host.fqdn),
+            "namenodes": topology.namenode_urls,
             "principal": f"hdfs/{host.fqdn}",
             "roots": ["/user", *(path for name, path in paths.items() if collections[name].backup)],
             "unwanted": {path: name for name, path in paths.items() if not collections[name].backup},
@@ -50,5 +46,5 @@ def described(topology: Topology, host: Host) -> list[dict[str, Any]]:
             "units": units_of(writers_of(store), host),
             "settings": settings.get(store.kind, {}),
         }
-        for store in stores_on(host)
+        for store in host.stores
     ]

@@ -8,13 +8,13 @@ from rich.text import Text
 
 from dmsctl import dns
 from dmsctl.commands.output import counted, messages, notify, print_json, results
-from dmsctl.commands.progress import run_with_progress
+from dmsctl.commands.progress import run_to_the_end, run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.people import password_name
-from dmsctl.playbook import Outcome, changes_in, unlocking_on_failure
+from dmsctl.playbook import Outcome, changes_in
 from dmsctl.services import SERVICES
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -26,8 +26,7 @@ def selection(limit: str | None, tags: str | None, skip_tags: str | None) -> lis
 
 
 def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> None:
-    outcome = run_with_progress(environment, "site", ["--check", "--diff", *selected], verbosity, list_changes=False)
-    outcome.raise_for_failures()
+    outcome = run_to_the_end(environment, "site", ["--check", "--diff", *selected], verbosity)
     changes = [
         {**change, **({"diff": diffs[change["resource"]]} if change["resource"] in diffs else {})}
         for event in outcome.events
@@ -79,9 +78,7 @@ def apply(environment: Environment, selected: list[str], verify: bool, as_json: 
     started = time.monotonic()
     if environment.platform.provider == "lab":
         lifecycle.start(environment)  # here, since sudo may need the terminal
-    with unlocking_on_failure(environment, selected):
-        outcome = run_with_progress(environment, "site", selected, verbosity)
-        outcome.raise_for_failures()
+    outcome = run_to_the_end(environment, "site", selected, verbosity)
     summary = counted(len(outcome.changes), "change") if outcome.changes else "No changes"
     (messages if as_json else results).print(f"{summary} in {time.monotonic() - started:.0f} s.", style="bold")
     _name_prune(environment, outcome)
@@ -129,7 +126,7 @@ def _name_prune(environment: Environment, outcome: Outcome) -> None:
 
 def _urls(inventory: Inventory) -> dict[str, str | None]:
     single = (name for name, service in SERVICES.items() if service.single and service.url)
-    return {name: inventory.url(host, name) for name in single for host in inventory.topology.running(name)}
+    return {name: inventory.url(host, name) for name in single for host in inventory.topology.running(name)[:1]}
 
 
 def _print_way_in(inventory: Inventory) -> None:
@@ -156,10 +153,10 @@ def _print_way_in(inventory: Inventory) -> None:
             f"API token:                   dmsctl secret get {env} ckan/api-token",
             f"CA for your browser:         dmsctl secret get {env} ca/certificate",
         )
-    for host in inventory.topology.running("namenode"):
+    for host in inventory.topology.running("namenode")[:1]:
         section(
             "HDFS",
-            f"hdfs://{host.fqdn}:8020",
+            inventory.topology.hdfs_address,
             f"Sign in as admin. Password:  dmsctl secret get {env} kerberos/admin-password",
             f"On a host:                   dmsctl ssh {env} {host.name}, then kinit admin and hdfs dfs -ls /",
             *(

@@ -19,7 +19,8 @@ from dmsctl.playbook import Event, cause_of
 from dmsctl.services import TABLE
 
 
-def status(environment: Environment, as_json: bool, verbosity: int) -> int:
+def examine(environment: Environment, verbosity: int) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Return a row for each unit, and one for each collection."""
     inventory, events = Inventory(environment), run_with_progress(environment, "status", [], verbosity).events
     asked = {event["host"]: event["time"] for event in events if event["event"] == "start"}
     answers = {event["host"]: event for event in events if event["event"] != "start"}
@@ -29,6 +30,11 @@ def status(environment: Environment, as_json: bool, verbosity: int) -> int:
         for row in _rows(inventory, host, asked[name], answers[name])
     ]
     collections = [_collection(report) for answer in answers.values() for report in answer.get("collections", [])]
+    return rows, collections
+
+
+def status(environment: Environment, as_json: bool, verbosity: int) -> int:
+    rows, collections = examine(environment, verbosity)
     healthy = all(row["healthy"] for row in rows)
     if as_json:
         print_json({"healthy": healthy, "services": rows, "collections": collections})
@@ -59,7 +65,8 @@ def _rows(inventory: Inventory, host: Host, asked: float, answer: Event) -> Iter
         only_stopped = service["state"] in ("inactive", "") or service["name"] == "host"
         advice = f"dmsctl apply {env}" if only_stopped else f"dmsctl logs {env} {service['unit']} --host {host.name}"
         advice = {"backup": f"dmsctl backup {env}", "restore": "Run it again."}.get(service["name"], advice)
-        yield row(service["name"], service["unit"], service["cause"], advice)
+        more = {key: service[key] for key in ("role", "note") if service.get(key)}
+        yield {**row(service["name"], service["unit"], service["cause"], advice), **more}
     for collection in (collection for collection in answer["collections"] if collection["cause"]):
         advice = f"dmsctl status {env} --json lists the files, and docs/collections.md says how to mend them."
         yield row("collections", f"collection {collection['name']}", collection["cause"], advice)
@@ -81,8 +88,11 @@ def _print_services(rows: list[dict[str, Any]]) -> None:
     table.columns[-1].overflow = "fold"
     for row in rows:
         if row["name"] not in ("host", "volume") or not row["healthy"]:
-            table.add_row(_mark(row["healthy"]), row["host"], row["name"], row["unit"], row["url"])
+            name = f"{row['name']}, {row['role']}" if "role" in row else row["name"]
+            table.add_row(_mark(row["healthy"]), row["host"], name, row["unit"], row["url"])
     results.print(table, soft_wrap=False)
+    for note in dict.fromkeys(row["note"] for row in rows if "note" in row):
+        results.print(f"\n{note}", style="yellow")
 
 
 def _print_collections(collections: list[dict[str, Any]]) -> None:

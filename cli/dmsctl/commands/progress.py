@@ -2,15 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from dmsctl.commands.output import messages, notify
 from dmsctl.environment import Environment
-from dmsctl.playbook import CONTROLLER, Event, Outcome, changes_in, run_playbook
+from dmsctl.playbook import CONTROLLER, Event, Outcome, changes_in, run_playbook, unlocking_on_failure
 
 _NAMED_CHANGES = 2
+
+
+def run_to_the_end(environment: Environment, playbook: str, arguments: Sequence[str], verbosity: int) -> Outcome:
+    """Raise its failures, and leave no lock behind."""
+    checking = "--check" in arguments
+    limit = [argument for argument in arguments if argument.startswith("--limit=")]
+    with nullcontext() if checking else unlocking_on_failure(environment, limit):
+        outcome = run_with_progress(environment, playbook, arguments, verbosity, list_changes=not checking)
+        outcome.raise_for_failures()
+    return outcome
 
 
 def run_with_progress(
@@ -33,6 +44,9 @@ def run_with_progress(
     )
 
     def watch(event: Event) -> None:
+        if event["event"] == "progress":
+            messages.print(f"  {event['host']:{width}}  {event['msg']}", style="dim")
+            return
         if event["host"] in running:
             progress.remove_task(running.pop(event["host"]))
         if event["event"] == "start":

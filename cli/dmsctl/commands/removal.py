@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from functools import partial
 
 from dmsctl import local_shell, marks
 from dmsctl.access import close_connections
 from dmsctl.commands.output import confirm, counted, print_json, results
-from dmsctl.commands.progress import run_with_progress
+from dmsctl.commands.progress import run_to_the_end
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.holder import Holder
@@ -16,19 +15,18 @@ from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.lab.bare import remove_bare_lab
 from dmsctl.lab.planning import lab_of
-from dmsctl.playbook import Outcome, unlocking_on_failure
 
 _CONFIRMED = ["--extra-vars=dms_confirmed=true"]
 
 
 def prune(environment: Environment, forget_unreachable: bool, yes: bool, as_json: bool, verbosity: int) -> None:
     options = [f"--extra-vars=dms_forget_unreachable={forget_unreachable}"]
-    preview = _run(environment, "prune", ["--check", *options], verbosity)
+    preview = run_to_the_end(environment, "prune", ["--check", *options], verbosity)
     deletions = [change for change in preview.changes if change["action"] == "delete"]
     changes = []
     if deletions or preview.gathered("retired"):
         confirm([*_described(preview.gathered("losses")), *_listed(deletions)], yes)
-        changes = _run(environment, "prune", [*_CONFIRMED, *options], verbosity).changes
+        changes = run_to_the_end(environment, "prune", [*_CONFIRMED, *options], verbosity).changes
     _report(changes, "Nothing to prune.", as_json)
 
 
@@ -65,7 +63,7 @@ def remove(
         changes = tear_down(environment, False, holder, keep_data, break_lock)["changes"]
     elif environment.platform.provider == "static":
         ask(_described(marks.losses(Inventory(environment).members)))
-        changes = _run(environment, "destroy", _CONFIRMED, verbosity).changes
+        changes = run_to_the_end(environment, "destroy", _CONFIRMED, verbosity).changes
     close_connections(environment)
     remove_bare_lab(environment)
     local_shell.forget(environment)
@@ -79,14 +77,6 @@ def _is_protected(environment: Environment) -> bool:
         if b"protected" in environment.file.read_bytes():
             raise
         return False
-
-
-def _run(environment: Environment, playbook: str, arguments: list[str], verbosity: int) -> Outcome:
-    checking = "--check" in arguments
-    with nullcontext() if checking else unlocking_on_failure(environment):
-        outcome = run_with_progress(environment, playbook, arguments, verbosity, list_changes=not checking)
-        outcome.raise_for_failures()
-    return outcome
 
 
 def _listed(changes: list[dict[str, str]]) -> list[str]:

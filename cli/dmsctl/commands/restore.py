@@ -17,7 +17,7 @@ from dmsctl.backup.restoring import Restore
 from dmsctl.backup.target import section_of
 from dmsctl.bundle import using
 from dmsctl.commands.output import confirm, notify
-from dmsctl.commands.progress import run_with_progress
+from dmsctl.commands.progress import run_to_the_end
 from dmsctl.commands.recovery_report import Report, verified
 from dmsctl.commands.remote import require_host
 from dmsctl.commands.removal import remove
@@ -26,7 +26,7 @@ from dmsctl.errors import Failure
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.model.load import OVERRIDES
-from dmsctl.playbook import Outcome, unlocking_on_failure
+from dmsctl.playbook import Outcome
 from dmsctl.secrets.store import KEY_VARIABLE, SecretStore
 
 
@@ -99,13 +99,8 @@ def _discard(environment: Environment, verbosity: int) -> None:
 
 def _runner(environment: Environment, verbosity: int) -> Callable[[str, Sequence[str]], Outcome]:
     def run(playbook: str, arguments: Sequence[str]) -> Outcome:
-        if "--check" in arguments:
-            (outcome := run_with_progress(environment, playbook, arguments, verbosity, False)).raise_for_failures()
-            return outcome
-        if environment.platform.provider == "lab":
+        if environment.platform.provider == "lab" and "--check" not in arguments:
             lifecycle.start(environment)  # here, since sudo may need the terminal
-        with unlocking_on_failure(environment):
-            (outcome := run_with_progress(environment, playbook, arguments, verbosity)).raise_for_failures()
-        return outcome
+        return run_to_the_end(environment, playbook, arguments, verbosity)
 
     return run

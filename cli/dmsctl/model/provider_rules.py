@@ -8,7 +8,7 @@ from dmsctl.model.values import GB
 
 _HOST_KEYS = {
     "static": ("address", "ssh_address", "device"),
-    "openstack": ("flavor", "availability_zones", "volume_type", "boot_volume", "floating_ip"),
+    "openstack": ("flavor", "volume_type", "boot_volume", "floating_ip"),
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from dmsctl.model import failover_rules
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.ckan_files import read_extension, read_schema
 from dmsctl.model.problems import KeyPath, Refused, dotted
@@ -32,12 +33,13 @@ def placement_findings(topology: Topology) -> Iterator[Finding]:
     for name, service in SERVICES.items():
         if not (hosts := topology.running(name)):
             continue
-        if service.single and len(hosts) > 1:
+        if service.single and not service.redundant and len(hosts) > 1:
             message = f"{name} is on {len(hosts)} hosts: {', '.join(host.name for host in hosts[:5])}."
             yield ("hosts", hosts[1].key, "services"), message, "Keep it on one."
         for missing in (need for need in service.needs if need not in topology.services):
             message = f"{name} needs {missing}, which no host runs."
             yield ("hosts", hosts[0].key, "services"), message, f"Add {missing} to a host's services."
+    yield from failover_rules.findings(topology)
     yield from replication_findings(topology, ("hdfs", "replication"), topology.replication)
     for host in topology.running("ckan")[:1]:
         yield from _portal_findings(topology, host.name)

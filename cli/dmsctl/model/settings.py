@@ -49,7 +49,7 @@ _HADOOP_MANAGED = {
                 "dfs.*edits.dir",
                 "dfs.datanode.hostname",
             ),
-            "dfs.hosts.exclude",
+            *("dfs.hosts.exclude", "dfs.nameservices", "dfs.ha.namenodes.*", "ha.zookeeper.quorum", "ha.zookeeper.acl"),
         ),
         _FIXED,
     ),

@@ -7,9 +7,11 @@ from typing import Any
 from dmsctl.model.repository import kind_of
 from dmsctl.model.schema import HostEntry, Platform, Website
 from dmsctl.model.values import GB
-from dmsctl.services import SITES, TABLE, acme_part, parts_of
+from dmsctl.services import SITES, TABLE, Store, acme_part, parts_of
 
 LAB_MEMORY = 2 * GB  # a lab host reports the whole machine's memory
+NAMESERVICE = "dms"
+"""What clients call an HDFS that has failover."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Host:
     entry: HostEntry
     parts: list[str]
     memory: int | None
+    stores: list[Store]
 
     @property
     def serves_web(self) -> bool:
@@ -64,30 +67,31 @@ class Topology:
     @cached_property
     def hosts(self) -> dict[str, Host]:
         memory = LAB_MEMORY if self.platform.provider == "lab" else None
-        return {
-            name: Host(
-                name=name,
-                fqdn=f"{name}.{self.platform.domain}",
-                key=key,
-                number=number,
-                entry=entry,
-                parts=self._parts(entry),
-                memory=entry.memory or memory,
-            )
-            for key, entry in self.platform.hosts.items()
-            for number, name in enumerate(names_of(key, entry), 1)
-        }
+        hosts: dict[str, Host] = {}
+        placed: set[str] = set()
+        for key, entry in self.platform.hosts.items():
+            for number, name in enumerate(names_of(key, entry), 1):
+                parts, stores = self._parts(entry, placed)
+                fqdn = f"{name}.{self.platform.domain}"
+                hosts[name] = Host(name, fqdn, key, number, entry, parts, entry.memory or memory, stores)
+                placed.update(parts)
+        return hosts
 
-    def _parts(self, entry: HostEntry) -> list[str]:
-        parts = [*parts_of(entry.services, self.services), *self._chosen_parts(entry)]
-        if (backup := self.platform.backup) and any(TABLE[part].store for part in parts):
+    def _parts(self, entry: HostEntry, placed: set[str]) -> tuple[list[str], list[Store]]:
+        """`placed` has the parts of the hosts before this one."""
+        every = [*parts_of(entry.services, self.services), *self._chosen_parts(entry)]
+        parts = [part for part in every if not (TABLE[part].once and part in placed)]
+        rows = (TABLE[part] for part in parts if not (TABLE[part].redundant and part in placed))
+        stores = [row.store for row in rows if row.store]
+        if (backup := self.platform.backup) and stores:
             parts += ["backup"] if kind_of(backup.repository) == "folder" else ["backup", "backup-timer"]
-        return parts
+        return parts, stores
 
     def _chosen_parts(self, entry: HostEntry) -> list[str]:
         sites = _sites_among(entry.services).items()
         certificates = [acme_part(service) for service, section in sites if getattr(self.platform, section).acme]
         beside = {
+            "hdfs-failover": ("namenode", "journalnode" in self.services),
             "collections": ("namenode", bool(self.platform.collections)),
             "ranger-plugin": ("namenode", "ranger" in self.services),
             "transfers-hdfs": ("nifi", "namenode" in self.services),
@@ -152,6 +156,15 @@ class Topology:
     def zone(self, host: Host) -> str | None:
         zones = self.server_option(host, "availability_zones")[1]
         return zones[(host.number - 1) % len(zones)] if zones else None
+
+    @property
+    def namenode_urls(self) -> list[str]:
+        return [(TABLE["namenode"].url or "").format(fqdn=host.fqdn) for host in self.running("namenode")]
+
+    @property
+    def hdfs_address(self) -> str:
+        first, *others = self.running("namenode")
+        return f"hdfs://{NAMESERVICE}" if others else f"hdfs://{first.fqdn}:8020"
 
     @property
     def login(self) -> str:

@@ -67,7 +67,7 @@ class Hdfs(threading.local):
     """HDFS, with a connection for each thread."""
 
     def __init__(self, store: Store) -> None:
-        self.files = FileSystem(store.settings["url"], store.settings["principal"])
+        self.files = FileSystem(store.settings["namenodes"], store.settings["principal"])
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from ..hdfs import Daemon
+from ..hdfs import active
 from ..process import Refusal
 from ..webhdfs import FileSystem, Missing, Status, by_number, is_folder, is_speakable
 from .catalog import Saving
@@ -27,7 +27,7 @@ _TIDY_AFTER = 30 * 86400
 
 def save(saving: Saving, store: Store) -> None:
     hdfs, roots, left_out = Hdfs(store), store.settings["roots"], Counter[str]()
-    pool = Daemon(store.settings["url"], store.settings["principal"]).bean("NameNode")["BlockPoolId"]
+    pool = active(store.settings["namenodes"], store.settings["principal"]).bean("NameNode")["BlockPoolId"]
     saving.record["archives"] = {}
     with ExitStack() as snapshots:
         for root in roots:

@@ -16,7 +16,7 @@ catalogue_for_hdfs:
   after: [hdfs-namenode.service]
   source:
     name: HDFS
-    url: https://{{ dms.hdfs.namenode }}:9871
+    namenodes: "{{ dms.hdfs.urls }}"
     principal: hdfs/{{ dms_host.fqdn }}
     version_file: "{{ dms.data_root }}/namenode/name/current/VERSION"
     java: "{{ dms_run.releases.java }}/bin/java"

@@ -20,7 +20,7 @@
     - name: Close what only Ranger kept closed
       dms.platform.ranger_plugin:
         state: absent
-        url: "{{ hdfs_namenode_url }}"
+        namenodes: "{{ dms.hdfs.urls }}"
         principal: "{{ hdfs_principal }}"
         folders: "{{ lookup('dms.platform.view', 'open_folders') }}"
 

@@ -24,6 +24,6 @@
 
     - name: Bring the collections up to date
       dms.platform.hdfs_collections:
-        url: "{{ hdfs_namenode_url }}"
+        namenodes: "{{ dms.hdfs.urls }}"
         principal: "{{ hdfs_principal }}"
         rules: "{{ lookup('dms.platform.view', 'collections') }}"

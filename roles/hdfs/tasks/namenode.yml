@@ -35,7 +35,7 @@
 - name: Refuse paths that cannot be collections, before Ranger opens the way to them
   tags: [hdfs, ranger, collections]
   dms.platform.hdfs_collections:
-    url: "{{ hdfs_namenode_url }}"
+    namenodes: "{{ dms.hdfs.urls }}"
     principal: "{{ hdfs_principal }}"
     rules: "{{ lookup('dms.platform.view', 'collections') }}"
     look_only: true

@@ -1,7 +1,7 @@
 ---
 - name: Wait for every DataNode's blocks
   dms.platform.hdfs_recovery: &recovery
-    url: "{{ hdfs_namenode_url }}"
+    namenodes: "{{ dms.hdfs.urls }}"
     principal: "{{ hdfs_principal }}"
     datanodes: "{{ dms.hdfs.datanodes }}"
     timeout: "{{ hdfs_cluster_timeout }}"

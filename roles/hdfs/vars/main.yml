@@ -1,7 +1,7 @@
 ---
 hdfs_home: "{{ dms_run.releases.hadoop }}"
 hdfs_java: "{{ dms_run.releases.java }}/bin/java"
-hdfs_namenode_url: https://{{ dms.hdfs.namenode }}:9871
+hdfs_namenode_url: https://{{ dms_host.fqdn }}:9871
 hdfs_principal: hdfs/{{ dms_host.fqdn }}
 hdfs_name_dir: "{{ dms.data_root }}/namenode/name"
 hdfs_checkpoint_dir: "{{ dms.data_root }}/secondary-namenode/checkpoint"
@@ -19,7 +19,7 @@ hdfs_java_properties:
   - --add-opens=java.base/java.lang=ALL-UNNAMED # for the JAXB that WebHDFS loads
 
 hdfs_core_site:
-  fs.defaultFS: hdfs://{{ dms.hdfs.namenode }}:8020
+  fs.defaultFS: "{{ dms.hdfs.address }}"
   fs.trash.interval: 10080 # a week, in minutes
   fs.trash.checkpoint.interval: 60
   hadoop.security.authentication: kerberos
@@ -91,7 +91,7 @@ hdfs_site:
   dfs.hosts.exclude: "{{ hdfs_exclude_file }}"
 
   dfs.namenode.name.dir: file://{{ hdfs_name_dir }}
-  dfs.namenode.https-address: "{{ dms.hdfs.namenode }}:9871"
+  dfs.namenode.https-address: "{{ dms.hdfs.namenodes[0] }}:9871"
   dfs.namenode.kerberos.principal: hdfs/_HOST@{{ dms.kerberos.realm }}
   dfs.namenode.kerberos.internal.spnego.principal: HTTP/_HOST@{{ dms.kerberos.realm }}
   dfs.namenode.keytab.file: /etc/hadoop/hdfs.keytab

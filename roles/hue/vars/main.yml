@@ -99,8 +99,8 @@ hue_ini:
     upload_chunk_size: 33554432 # each upload holds a few of these in memory
     hdfs_clusters:
       default:
-        fs_defaultfs: hdfs://{{ dms.hdfs.namenode }}:8020
-        webhdfs_url: https://{{ dms.hdfs.namenode }}:9871/webhdfs/v1
+        fs_defaultfs: "{{ dms.hdfs.address }}"
+        webhdfs_url: "{{ dms.hdfs.urls[0] }}/webhdfs/v1"
         security_enabled: true
   filebrowser:
     enable_extract_uploaded_archive: false # it needs Oozie

@@ -63,7 +63,7 @@ ranger_service:
   configs:
     # Ranger insists on these four, for completing paths in its forms. It gets no key to HDFS.
     username: "{{ ranger_plugin_user }}"
-    fs.default.name: hdfs://{{ dms.hdfs.namenode }}:8020
+    fs.default.name: hdfs://{{ dms.hdfs.namenodes[0] }}:8020
     hadoop.security.authorization: "true"
     hadoop.security.authentication: kerberos
     policy.download.auth.users: "{{ ranger_plugin_user }}"

@@ -29,7 +29,7 @@ transfers_hdfs:
     url: http://127.0.0.1:14001
     secret: "{{ lookup('dms.platform.secret', 'transfers/cookie-secret') }}"
     namenode:
-      url: https://{{ dms.hdfs.namenode }}:9871
+      namenodes: "{{ dms.hdfs.urls }}"
       principal: transfers/{{ dms_host.fqdn }}
       keytab: /etc/transfers-hdfs/httpfs.keytab
 
