@@ -72,7 +72,7 @@
       ansible.builtin.include_role:
         name: dms.platform.hdfs
         tasks_from: restore
-      when: "'namenode' in dms_host.parts and ansible_play_hosts | length == ansible_play_hosts_all | length"
+      when: "'hdfs-cluster' in dms_host.parts and ansible_play_hosts | length == ansible_play_hosts_all | length"
 
 - name: Run the applications
   ansible.builtin.import_playbook: stage.yml
@@ -83,6 +83,9 @@
   ansible.builtin.import_playbook: stage.yml
   vars:
     dms_stage: clusters
+
+- name: Do what comes last
+  ansible.builtin.import_playbook: last.yml
 
 - name: End the restore
   hosts: all

@@ -22,5 +22,8 @@
   vars:
     dms_stage: clusters
 
+- name: Do what comes last
+  ansible.builtin.import_playbook: last.yml
+
 - name: Finish
   ansible.builtin.import_playbook: unlock.yml

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from dmsctl.model.topology import NAMESERVICE, Topology
+from dmsctl.model.topology import Topology
 
 
 def for_roles(topology: Topology) -> dict[str, Any]:
@@ -13,7 +13,6 @@ def for_roles(topology: Topology) -> dict[str, Any]:
     zones = {host.name: zone for host in topology.hosts.values() if (zone := topology.zone(host))}
     return {
         "address": topology.hdfs_address,
-        "nameservice": NAMESERVICE,
         "urls": topology.namenode_urls,
         "namenodes": names("namenode"),
         "journalnodes": names("journalnode"),

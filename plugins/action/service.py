@@ -68,6 +68,7 @@ class ActionModule(Action):
             "directories": [{"path": path, **owner, **spec} for path, spec in arguments["directories"].items()],
             "files": files,
             "units": units,
+            "namenodes": self.variables["dms"].get("hdfs", {}).get("urls", []),
             "timeout": self._templar.template(self.variables.get("dms_ready_timeout", 300)),
         }
 

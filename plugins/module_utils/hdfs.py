@@ -93,9 +93,12 @@ def live_nodes(namenode: dict[str, Any]) -> dict[str, dict[str, Any]]:
     }
 
 
+def heard_from(namenode: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {name: node for name, node in live_nodes(namenode).items() if node["lastContact"] < _SILENT_SECONDS}
+
+
 def cluster_problem(namenode: dict[str, Any], datanodes: list[str]) -> str | None:
-    live = {name for name, node in live_nodes(namenode).items() if node["lastContact"] < _SILENT_SECONDS}
-    problems = []
+    live, problems = heard_from(namenode), []
     if missing := [name for name in datanodes if name not in live]:
         count = f"{len(datanodes) - len(missing)} of {len(datanodes)}"
         problems.append(f"{count} DataNodes are live. The NameNode does not hear from {', '.join(missing)}.")
@@ -106,7 +109,7 @@ def cluster_problem(namenode: dict[str, Any], datanodes: list[str]) -> str | Non
 
 def draining(namenode: dict[str, Any], datanodes: list[str]) -> dict[str, str]:
     """Return the addresses of the named DataNodes that take no writes."""
-    nodes = live_nodes(namenode).items()
+    nodes = heard_from(namenode).items()
     return {name: node["address"] for name, node in nodes if name in datanodes and node["adminState"] != "In Service"}
 
 

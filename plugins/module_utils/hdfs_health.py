@@ -10,10 +10,8 @@ from typing import Any
 
 from .clients import AUTHORITY
 from .hdfs import Daemon, active, cluster_problem, draining, silent_journals
-from .paths import DATA_ROOT
 from .process import Refusal
 
-JOURNAL = DATA_ROOT / "journalnode/edits"
 _UNFINALIZED = "The upgrade of HDFS is not finalized, so deleted files keep their space: dmsctl upgrade --finalize"
 
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from http.client import HTTPException
@@ -45,6 +46,20 @@ def run(*command: object, stdin: str = "", check: bool = True, **options: Any) -
         tail = "\n".join((done.stderr or done.stdout).strip().splitlines()[-25:])
         raise Refusal(f"{Path(words[0]).name} failed:\n{tail}")
     return done
+
+
+def wait_for(obstacle: Callable[[], str | None], timeout: int, subject: str, advice: str = "") -> None:
+    """`obstacle` returns or raises what is still in the way."""
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            if not (problem := obstacle()):
+                return
+        except FAILURES as error:
+            problem = str(error)
+        if time.monotonic() > deadline:
+            raise Refusal(f"{subject} is not ready after {timeout} s. {problem}\n  {advice}".strip())
+        time.sleep(0.5)
 
 
 def run_threads(*jobs: Callable[[], object]) -> None:

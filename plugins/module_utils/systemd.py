@@ -18,6 +18,12 @@ def states(names: Iterable[str]) -> dict[str, dict[str, str]]:
     }
 
 
+def control(verb: str, name: str) -> dict[str, str]:
+    """Return the unit's state afterwards."""
+    done = run("systemctl", verb, name, check=False)
+    return {**states([name])[name], **({"ActiveState": "failed"} if done.returncode else {})}
+
+
 def log_of(name: str, lines: int = 30) -> str:
     """Return the end of a unit's log. Stack frames are left out, since they push the cause off the page."""
     text = run("journalctl", f"--unit={name}", "--lines=1000", "--output=cat", "--quiet", check=False).stdout

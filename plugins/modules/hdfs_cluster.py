@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import time
-from pathlib import Path
 from typing import Any
 
-from ..module_utils.hdfs import Daemon, cluster_problem, draining, excluded
+from ..module_utils.hdfs import NONE_ACTIVE, answering, cluster_problem, silent_journals
 from ..module_utils.hdfs_folders import converge_quota, reachable
 from ..module_utils.host import Host, execute
-from ..module_utils.process import Refusal
+from ..module_utils.process import wait_for
 from ..module_utils.webhdfs import FileSystem, Status
 
 DOCUMENTATION = """
@@ -21,7 +19,6 @@ options:
   namenodes: {description: Their HTTPS addresses., type: list, elements: str, required: true}
   principal: {description: The NameNode's principal., required: true}
   datanodes: {description: The names that must be live., type: list, elements: str, required: true}
-  exclude_file: {description: The value of dfs.hosts.exclude., required: true}
   folders: {description: "By path, parents first: owner, group and permission.", type: dict, required: true}
   people: {description: The view lookup's home_quotas. A home that is not among them stays as it is., required: true}
   locked_out: {description: A group that may reach nothing.}
@@ -32,7 +29,6 @@ _ARGUMENTS = {
     "namenodes": {"type": "list", "elements": "str", "required": True},
     "principal": {"required": True},
     "datanodes": {"type": "list", "elements": "str", "required": True},
-    "exclude_file": {"required": True},
     "folders": {"type": "dict", "required": True},
     "people": {"required": True, "no_log": True},
     "locked_out": {},
@@ -41,14 +37,8 @@ _ARGUMENTS = {
 
 
 def converge(host: Host) -> None:
-    namenode = Daemon(host.params["namenodes"][0], host.params["principal"])
     if not host.check:
-        _wait(namenode, host.params["datanodes"], host.params["timeout"])
-    # Only now, when the node at that address is known to be alive.
-    exclude_file = Path(host.params["exclude_file"])
-    back = draining(_info(host, namenode), host.params["datanodes"]) if excluded(exclude_file) else {}
-    if back and host.change(f"DataNode {', '.join(back)}", "readmit"):
-        namenode.exclude(exclude_file, excluded(exclude_file) - {*back.values()})
+        _wait(host.params)
     quotas = json.loads(host.params["people"])["home_quotas"]
     homes = {f"/user/{name}": {"owner": name, "permission": "700"} for name in quotas}
     files = reachable(host, host.params["namenodes"], host.params["principal"])
@@ -79,24 +69,20 @@ def _lock_out(host: Host, files: FileSystem | None, group: str) -> None:
         files("PUT", "/", "MODIFYACLENTRIES", aclspec=entry)
 
 
-def _wait(namenode: Daemon, datanodes: list[str], timeout: int) -> None:
-    deadline = time.monotonic() + timeout
-    while problem := cluster_problem(namenode.bean("NameNode"), datanodes):
-        if time.monotonic() > deadline:
-            raise Refusal(
-                f"HDFS is not ready after {timeout} s. {problem}\n"
-                "  `dmsctl logs datanode` shows why. `hdfs fsck /` lists the files that lack blocks."
-            )
-        time.sleep(0.5)
+def _wait(params: dict[str, Any]) -> None:
+    def obstacle() -> str | None:
+        namenodes = answering(params["namenodes"], params["principal"])
+        if not any(namenodes.values()):
+            return NONE_ACTIVE if len(params["namenodes"]) > 1 else "The NameNode does not answer."
+        infos = {namenode: namenode.bean("NameNode") for namenode in namenodes}
+        problem = next(filter(None, (cluster_problem(info, params["datanodes"]) for info in infos.values())), None)
+        for namenode, info in infos.items():
+            if silent_journals(info) and not problem:  # one that has just been started
+                namenode.administer("-rollEdits")
+        return problem
 
-
-def _info(host: Host, namenode: Daemon) -> dict[str, Any]:
-    try:
-        return namenode.bean("NameNode")
-    except Refusal:
-        if host.check:  # it may be stopped
-            return {"LiveNodes": "{}"}
-        raise
+    advice = "`dmsctl logs datanode` shows why. `hdfs fsck /` lists the files that lack blocks."
+    wait_for(obstacle, params["timeout"], "HDFS", advice)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from ..module_utils.backup import progress
-from ..module_utils.hdfs import Daemon, broken_files, cluster_problem, live_nodes
+from ..module_utils.hdfs import Daemon, active, answering, broken_files, cluster_problem, live_nodes
 from ..module_utils.host import Host, execute
-from ..module_utils.process import Refusal
+from ..module_utils.process import wait_for
 
 DOCUMENTATION = """
 module: hdfs_recovery
@@ -37,10 +38,10 @@ _FOR_GOOD = ("needs additional", "generation stamps in future")  # in the NameNo
 def recover(host: Host) -> dict[str, Any]:
     if host.check or not (under_way := progress.read()):
         return {}
-    namenode, datanodes = Daemon(host.params["namenodes"][0], host.params["principal"]), host.params["datanodes"]
+    namenodes, datanodes = (host.params["namenodes"], host.params["principal"]), host.params["datanodes"]
     may_force = under_way["old_namespace"] or "hdfs-files" in under_way["stores"]
 
-    def obstacle() -> str | None:
+    def obstacle(namenode: Daemon) -> str | None:
         info = namenode.bean("NameNode")
         reported = {name for name, node in live_nodes(info).items() if node["lastBlockReport"] >= 0}
         if may_force and reported >= {*datanodes} and any(reason in info["Safemode"] for reason in _FOR_GOOD):
@@ -48,7 +49,9 @@ def recover(host: Host) -> dict[str, Any]:
             namenode.administer("-safemode", "forceExit")
         return cluster_problem(info, datanodes)
 
-    _wait(host, obstacle)
+    namenode = active(*namenodes)
+    for each in (namenode, *(other for other, is_active in answering(*namenodes).items() if not is_active)):
+        _wait(host, partial(obstacle, each))
     if under_way["old_namespace"]:
         _drop_nameless_blocks(host, namenode, datanodes)
     has_blocks = namenode.bean("NameNode")["TotalBlocks"]
@@ -73,12 +76,8 @@ def _drop_nameless_blocks(host: Host, namenode: Daemon, datanodes: list[str]) ->
 
 
 def _wait(host: Host, obstacle: Callable[[], str | None]) -> None:
-    deadline = time.monotonic() + host.params["timeout"]
-    while problem := obstacle():
-        if time.monotonic() > deadline:
-            advice = "`dmsctl logs datanode` shows why. For blocks that are gone: dmsctl restore --service hdfs"
-            raise Refusal(f"HDFS is not ready. {problem}\n  {advice}")
-        time.sleep(0.5)
+    advice = "`dmsctl logs datanode` shows why. For blocks that are gone: dmsctl restore --service hdfs"
+    wait_for(obstacle, host.params["timeout"], "HDFS", advice)
 
 
 if __name__ == "__main__":

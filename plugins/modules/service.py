@@ -6,7 +6,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from ..module_utils import files, probes, systemd
+from ..module_utils import files, probes, settling, systemd
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
 from ..module_utils.process import run
@@ -29,6 +29,7 @@ _ARGUMENTS = {
     "units": {"type": "list", "elements": "dict"},
     "planned": {"type": "dict", "default": {}, "no_log": True},
     "restart": {"type": "bool", "default": False},
+    "namenodes": {"type": "list", "elements": "str"},
     "timeout": {"type": "int"},
 }
 
@@ -64,12 +65,14 @@ def _converge_unit(host: Host, ledger: Ledger, unit: dict[str, Any], state: dict
     verb = _verb(host, unit, state)
     if verb in ("restart", "reload") and not (host.params["restart"] or host.check):
         return False
+    gate = (name, unit["probe"], host.params["namenodes"], host.params["timeout"])
+    strain = settling.before_downtime(*gate) if verb == "restart" and not host.check else {}
     if verb and host.change(name, verb):
         ledger.note("unit", name)
-        done = run("systemctl", "reload" if verb == "reload" else "restart", name, check=False)
-        state = {**systemd.states([name])[name], **({"ActiveState": "failed"} if done.returncode else {})}
+        state = systemd.control("reload" if verb == "reload" else "restart", name)
     if not host.check:
         probes.wait_until_ready(name, unit["probe"], state, host.params["timeout"])
+        settling.after_downtime(*gate, strain)
     return True
 
 

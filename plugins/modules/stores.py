@@ -26,6 +26,7 @@ def survey(host: Host) -> dict[str, Any]:
         "present": [store.name for store in stores if store.is_present()],
         "on_a_volume": DATA_ROOT.is_mount(),
         "restoring": progress.read(),
+        "has_namespace": bool(newest_image(DATA_ROOT / "namenode/name")),
         "checkpoint": newest_image(DATA_ROOT / "secondary-namenode/checkpoint"),
         "pools": [pool.name for pool in pools if any(pool.glob("**/blk_*"))],
     }

@@ -19,7 +19,9 @@ class Survey:
 
     @property
     def present(self) -> set[str]:
-        return {store for found in self.hosts.values() for store in found["present"]}
+        """The second NameNode has no stores, but the first can copy its namespace."""
+        of_hdfs = {NAMESPACE, FILES} if any(found.get("has_namespace") for found in self.hosts.values()) else set()
+        return of_hdfs | {store for found in self.hosts.values() for store in found["present"]}
 
     @property
     def pools(self) -> set[str]:

@@ -10,8 +10,6 @@ from dmsctl.model.values import GB
 from dmsctl.services import SITES, TABLE, Store, acme_part, parts_of
 
 LAB_MEMORY = 2 * GB  # a lab host reports the whole machine's memory
-NAMESERVICE = "dms"
-"""What clients call an HDFS that has failover."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +162,7 @@ class Topology:
     @property
     def hdfs_address(self) -> str:
         first, *others = self.running("namenode")
-        return f"hdfs://{NAMESERVICE}" if others else f"hdfs://{first.fqdn}:8020"
+        return "hdfs://dms" if others else f"hdfs://{first.fqdn}:8020"
 
     @property
     def login(self) -> str:

@@ -12,6 +12,6 @@ rm -rf "$folder.new"
 cd /
 runuser -u hdfs -- touch "$exclude_file"
 runuser -u hdfs -- /usr/local/bin/hdfs namenode -D "dfs.namenode.name.dir=file://$folder.new" \
-    -format -nonInteractive -clusterId "$cluster"
+    -D dfs.namenode.shared.edits.dir= -format -nonInteractive -clusterId "$cluster"
 sync -f "$folder.new"
 mv "$folder.new" "$folder"

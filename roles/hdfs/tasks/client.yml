@@ -23,3 +23,11 @@
         mode: "0755"
       /usr/local/bin/hadoop:
         link: hdfs
+
+- name: Stop the SecondaryNameNode, whose work the standby takes over
+  tags: hdfs
+  ansible.builtin.systemd_service:
+    name: hdfs-secondary-namenode
+    state: stopped
+    enabled: false
+  when: hdfs_fails_over and 'secondary-namenode' in dms_run.leftovers[inventory_hostname].parts | default([])

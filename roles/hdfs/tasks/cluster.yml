@@ -17,14 +17,5 @@
       ansible.builtin.import_tasks: collections.yml
       when: "'collections' in dms_host.parts"
 
-    - name: Close what only Ranger kept closed
-      dms.platform.ranger_plugin:
-        state: absent
-        namenodes: "{{ dms.hdfs.urls }}"
-        principal: "{{ hdfs_principal }}"
-        folders: "{{ lookup('dms.platform.view', 'open_folders') }}"
-
-    - name: Restart the NameNode without the plugin
-      ansible.builtin.import_tasks: change_over.yml
-      vars:
-        hdfs_under_ranger: false
+    - name: Take this NameNode out
+      ansible.builtin.import_tasks: leave_ranger.yml

@@ -1,11 +1,12 @@
 ---
-- name: Look for blocks and checkpoints on the other hosts
+- name: Look for blocks, checkpoints and journals on the other hosts
   dms.platform.hdfs_storage:
     path: "{{ item.1 }}"
   delegate_to: "{{ item.0 }}"
   loop: >-
     {{ (groups.svc_datanode | product([hdfs_block_dir]) | list
-    + groups.svc_secondary_namenode | default([]) | product([hdfs_checkpoint_dir]) | list)
+    + groups.svc_secondary_namenode | default([]) | product([hdfs_checkpoint_dir]) | list
+    + groups.svc_journalnode | default([]) | product([hdfs_journal_dir]) | list)
     | rejectattr(0, 'in', groups.dms_absent | default([])) }}
   register: hdfs_elsewhere
 

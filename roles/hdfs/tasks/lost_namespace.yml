@@ -11,7 +11,7 @@
   when: "'datanode' in dms_host.parts"
 
 - name: The NameNode's folder
-  when: "'namenode' in dms_host.parts"
+  when: hdfs_is_first
   block:
     - name: Set aside what is left of it
       ansible.builtin.command:

@@ -12,7 +12,13 @@
       ansible.builtin.include_tasks:
         file: format.yml
         apply: {tags: hdfs}
-      when: not hdfs_namespace.formatted
+      when: not (hdfs_namespace.formatted or hdfs_fails_over)
+
+    - name: Share one with the other NameNode
+      ansible.builtin.include_tasks:
+        file: pair.yml
+        apply: {tags: hdfs}
+      when: hdfs_fails_over and not hdfs_namespace.fails_over
 
     - name: Keep Ranger's plugin up to date
       ansible.builtin.import_role:
@@ -39,4 +45,5 @@
     principal: "{{ hdfs_principal }}"
     rules: "{{ lookup('dms.platform.view', 'collections') }}"
     look_only: true
-  when: hdfs_namespace.under_ranger and not hdfs_leaves_ranger
+  # There may be no active NameNode until this one's controller runs.
+  when: hdfs_namespace.under_ranger and not hdfs_leaves_ranger and hdfs_is_first and hdfs_fails_over == hdfs_namespace.fails_over

@@ -3,7 +3,7 @@
   tags: hdfs
   vars:
     hdfs_daemon: secondary-namenode
-    hdfs_class: namenode.SecondaryNameNode
+    hdfs_class: server.namenode.SecondaryNameNode
   dms.platform.service:
     name: secondary-namenode
     account: hdfs

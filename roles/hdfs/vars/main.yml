@@ -6,6 +6,9 @@ hdfs_principal: hdfs/{{ dms_host.fqdn }}
 hdfs_name_dir: "{{ dms.data_root }}/namenode/name"
 hdfs_checkpoint_dir: "{{ dms.data_root }}/secondary-namenode/checkpoint"
 hdfs_block_dir: "{{ dms.data_root }}/datanode/blocks"
+hdfs_journal_dir: "{{ dms.data_root }}/journalnode/edits/dms"
+hdfs_fails_over: "{{ dms.hdfs.journalnodes | length > 0 }}"
+hdfs_is_first: "{{ 'hdfs-cluster' in dms_host.parts }}"
 hdfs_exclude_file: "{{ dms.data_root }}/namenode/leaving"
 
 # share/hadoop/hdfs is there for the web pages in it.
@@ -78,7 +81,9 @@ hdfs_transfers:
   hadoop.proxyuser.transfers.groups: "{{ dms.keycloak.project }}"
   hadoop.proxyuser.transfers.users: dms-verify
 
-hdfs_site:
+hdfs_site: >-
+  {{ hdfs_plain_site | combine(hdfs_failover_site if hdfs_fails_over else {}, hdfs_rack_site if dms.hdfs.racks else {}) }}
+hdfs_plain_site:
   dfs.replication: "{{ dms.hdfs.replication }}"
   dfs.cluster.administrators: hdfs supergroup
   dfs.http.policy: HTTPS_ONLY
@@ -97,6 +102,10 @@ hdfs_site:
   dfs.namenode.keytab.file: /etc/hadoop/hdfs.keytab
   dfs.namenode.safemode.extension: 5000
   dfs.namenode.decommission.interval: 5
+  # With Hadoop's 2, 2 and 4, a DataNode copies less than a block a second.
+  dfs.namenode.replication.work.multiplier.per.iteration: 10
+  dfs.namenode.replication.max-streams: 10
+  dfs.namenode.replication.max-streams-hard-limit: 20
 
   dfs.namenode.checkpoint.dir: file://{{ hdfs_checkpoint_dir }}
   dfs.namenode.secondary.http-address: "{{ dms.hdfs.secondary or '0.0.0.0' }}:9868"
@@ -111,6 +120,56 @@ hdfs_site:
   dfs.datanode.kerberos.principal: hdfs/_HOST@{{ dms.kerberos.realm }}
   dfs.datanode.keytab.file: /etc/hadoop/hdfs.keytab
   dfs.datanode.synconclose: true # a closed file survives a power cut
+
+  # So that a client outlasts the restart of one DataNode after another.
+  dfs.client.block.write.replace-datanode-on-failure.best-effort: true
+  dfs.client.block.write.retries: 6
+  dfs.client.datanode-restart.timeout: 50s
+  dfs.client.max.block.acquire.failures: 5
+  dfs.client.write.exclude.nodes.cache.expiry.interval.millis: 10000
+
+hdfs_rack_site:
+  net.topology.script.file.name: /etc/hadoop/rack-of
+
+hdfs_failover_site:
+  dfs.nameservices: dms
+  dfs.ha.namenodes.dms: nn1,nn2
+  dfs.namenode.rpc-address.dms.nn1: "{{ dms.hdfs.namenodes[0] }}:8020"
+  dfs.namenode.rpc-address.dms.nn2: "{{ dms.hdfs.namenodes[1] }}:8020"
+  dfs.namenode.https-address.dms.nn1: "{{ dms.hdfs.namenodes[0] }}:9871"
+  dfs.namenode.https-address.dms.nn2: "{{ dms.hdfs.namenodes[1] }}:9871"
+  dfs.namenode.shared.edits.dir: qjournal://{{ dms.hdfs.journalnodes | join(':8485;') }}:8485/dms
+  dfs.ha.tail-edits.period: 5s
+  dfs.ha.automatic-failover.enabled: true
+  dfs.ha.fencing.methods: shell(/bin/true) # the JournalNodes take one writer only
+
+  dfs.journalnode.edits.dir: "{{ hdfs_journal_dir | dirname }}"
+  dfs.journalnode.rpc-address: "{{ dms_host.fqdn }}:8485"
+  dfs.journalnode.https-address: "{{ dms_host.fqdn }}:8481"
+  dfs.journalnode.kerberos.principal: hdfs/_HOST@{{ dms.kerberos.realm }}
+  dfs.journalnode.kerberos.internal.spnego.principal: HTTP/_HOST@{{ dms.kerberos.realm }}
+  dfs.journalnode.keytab.file: /etc/hadoop/hdfs.keytab
+
+  dfs.client.failover.proxy.provider.dms: org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider
+  dfs.client.failover.sleep.base.millis: 200
+  dfs.client.failover.sleep.max.millis: 800
+  dfs.client.failover.max.attempts: 150
+  dfs.client.retry.max.attempts: 150
+  # A host that is lost says nothing, so only a timeout tells. Daemons and admins' commands keep Hadoop's own.
+  dms.rpc.timeout: 8000
+  ipc.client.rpc-timeout.ms: ${dms.rpc.timeout}
+  ipc.client.connect.timeout: 1500
+
+  ha.failover-controller.graceful-fence.connection.retries: 0
+  ha.zookeeper.quorum: "{{ dms.hdfs.journalnodes | join(':2281,') }}:2281"
+  ha.zookeeper.session-timeout.ms: 5000
+  ha.zookeeper.acl: x509:CN={{ groups.svc_namenode | sort | join(':cdrwa,x509:CN=') }}:cdrwa
+  hadoop.zk.ssl.enabled: true
+  hadoop.zk.ssl.keystore.location: /etc/hadoop/host.p12
+  hadoop.zk.ssl.keystore.password: "{{ dms.store_password }}"
+  hadoop.zk.ssl.truststore.location: /etc/hadoop/trust.p12
+  hadoop.zk.ssl.truststore.password: "{{ dms.store_password }}"
+hdfs_patience: -Ddms.rpc.timeout=120000
 
 hdfs_trust:
   ssl.client.truststore.location: /etc/hadoop/trust.p12
@@ -157,19 +216,28 @@ hdfs_ranger_plugin:
     - -Ddfs.permissions.ContentSummary.subAccess=true
 
 # Set hdfs_daemon to a service of the table, and hdfs_class to what runs it.
+hdfs_command: >-
+  {{ [hdfs_java]
+  + hdfs_daemon | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
+  + hdfs_java_properties + ['-Dhadoop.root.logger=INFO', hdfs_patience] + hdfs_own_options | default([]) + hdfs_java_options
+  + hdfs_plugin_in_use.options + ['-classpath', hdfs_classpath ~ hdfs_plugin_in_use.classpath]
+  + ['org.apache.hadoop.hdfs.' ~ hdfs_class] + hdfs_plugin_in_use.arguments + hdfs_own_arguments | default([]) }}
 hdfs_unit:
   description: HDFS {{ hdfs_class.rpartition('.')[2] }}
   after: [krb5-kdc.service]
   reads: "{{ hdfs_daemon_reads + hdfs_plugin_in_use.reads }}"
-  service:
-    ExecStart: >-
-      {{ [hdfs_java]
-      + hdfs_daemon | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
-      + hdfs_java_properties + ['-Dhadoop.root.logger=INFO'] + hdfs_own_options | default([]) + hdfs_java_options
-      + hdfs_plugin_in_use.options + ['-classpath', hdfs_classpath ~ hdfs_plugin_in_use.classpath]
-      + ['org.apache.hadoop.hdfs.server.' ~ hdfs_class] + hdfs_plugin_in_use.arguments + hdfs_own_arguments | default([]) }}
-    ReadWritePaths: "{{ [dms.data_root ~ '/' ~ hdfs_daemon] + hdfs_plugin_in_use.writes }}"
-    SuccessExitStatus: 143 # how a JVM reports SIGTERM
+  service: "{{ hdfs_service | combine(hdfs_own_service | default({})) }}"
+hdfs_service:
+  ExecStart: "{{ hdfs_command }}"
+  ReadWritePaths: "{{ [dms.data_root ~ '/' ~ hdfs_daemon] + hdfs_plugin_in_use.writes }}"
+  SuccessExitStatus: 143 # how a JVM reports SIGTERM
+
+hdfs_rack_files:
+  /etc/hadoop/rack-of:
+    content: "{{ lookup('file', 'rack-of.sh') }}\n"
+    mode: "0755"
+  /etc/hadoop/racks:
+    content: "{{ lookup('template', 'racks.j2') }}"
 
 # Set hdfs_httpfs to its part, account, folders and secret, and hdfs_httpfs_own_site to where it listens.
 hdfs_httpfs_keytab: "{{ hdfs_httpfs.folder }}/httpfs.keytab"

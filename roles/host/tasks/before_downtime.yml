@@ -1,0 +1,8 @@
+---
+- name: Note how well the services are
+  dms.platform.downtime:
+    step: before
+    units: "{{ dms_host.units }}"
+    namenodes: "{{ dms.hdfs.urls | default([]) }}"
+    timeout: "{{ dms_ready_timeout | default(300) }}"
+  register: host_before_downtime
