@@ -9,6 +9,7 @@ from typing import Any
 from dmsctl.model.schema import User
 from dmsctl.model.topology import Topology
 from dmsctl.secrets.keytab import service_password
+from dmsctl.secrets.service_keys import SEED, ServiceKeys
 
 ADMINS = "supergroup"
 LOCKED_OUT = "dms-disabled"
@@ -26,7 +27,7 @@ def password_name(user: str) -> str:
 
 def first_password(values: Mapping[str, str], user: str) -> str:
     """Derived and not drawn, so that it can be told from one that the operator set."""
-    return service_password(values["kerberos/service-seed"], f"first password of {user}")[:24]
+    return service_password(ServiceKeys.of(values[SEED]).first_seed, f"first password of {user}")[:24]
 
 
 def organizations(topology: Topology) -> dict[str, str | None]:
@@ -73,7 +74,7 @@ def home_quotas(topology: Topology) -> dict[str, int]:
 def passwords(topology: Topology, values: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     def of(name: str) -> dict[str, Any]:
         # In a check run, the secrets may be still to be made.
-        first = first_password(values, name) if "kerberos/service-seed" in values else ""
+        first = first_password(values, name) if SEED in values else ""
         password = values.get(password_name(name), first)
         return {"password": password, "chosen": password != first}
 

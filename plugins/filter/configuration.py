@@ -6,14 +6,21 @@ from typing import Any
 
 from dmsctl import exposure, formats, host_programs, sizing
 from dmsctl.secrets import keytab
+from dmsctl.secrets.service_keys import ServiceKeys
 
 
 def _keytab(principals: list[str], realm: str, seed: str) -> str:
-    return base64.b64encode(keytab.keytab(seed, realm, principals)).decode()
+    return base64.b64encode(keytab.keytab(ServiceKeys.of(seed), realm, principals)).decode()
 
 
 def _service_passwords(principals: list[str], seed: str) -> dict[str, str]:
-    return {principal: keytab.service_password(seed, principal) for principal in principals}
+    current = ServiceKeys.of(seed).current
+    return {principal: keytab.service_password(current.seed, principal) for principal in principals}
+
+
+def _service_key(seed: str) -> dict[str, Any]:
+    version = ServiceKeys.of(seed).version
+    return {"version": version, "type": keytab.key_type(version).name}
 
 
 def _certificate_files(sites: list[dict[str, Any]], keys: list[str]) -> dict[str, dict[str, Any]]:
@@ -30,6 +37,7 @@ class FilterModule:
             "certificate_files": _certificate_files,
             "ckan_ini": formats.ckan_ini,
             "hadoop_xml": formats.hadoop_xml,
+            "first_seed": lambda seed: ServiceKeys.of(seed).first_seed,
             "host_program": host_programs.files_of,
             "jvm_options": sizing.jvm_options,
             "key_values": formats.key_values,
@@ -41,6 +49,7 @@ class FilterModule:
             "ports_of": exposure.ports_of,
             "postgresql_conf": formats.postgresql_conf,
             "postgresql_credential": formats.postgresql_credential,
+            "service_key": _service_key,
             "service_passwords": _service_passwords,
             "solr_credential": formats.solr_credential,
             "spring_credential": formats.spring_credential,

@@ -11,6 +11,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import Failure
 from dmsctl.inventory import TYPED_SECRET_PREFIX
 from dmsctl.secrets.store import SecretStore
+from dmsctl.secrets.unfinished import Unfinished
 
 DOCUMENTATION = """
 name: secret
@@ -20,6 +21,9 @@ options:
   _terms:
     description: Names, as C(dmsctl secret list) prints them.
     required: true
+  former:
+    description: Read the values that a rotation is replacing, for as long as they must still be accepted.
+    type: bool
 """
 
 _STAND_IN = "toBeMade"  # valid base64, since some secrets are binary
@@ -31,10 +35,11 @@ def _values(folder: str) -> dict[str, str]:
 
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[str], variables: dict[str, Any], **_: Any) -> list[str]:
+    def run(self, terms: list[str], variables: dict[str, Any], former: bool = False, **_: Any) -> list[str]:
         folder, planned = str(variables["dms"]["folder"]), variables["dms_run"]["planned_secrets"]
         try:
-            return [_STAND_IN if name in planned else _read(folder, str(name)) for name in terms]
+            replaced = rotation.former if former and (rotation := Unfinished.among(_values(folder))) else {}
+            return [_STAND_IN if name in planned else replaced.get(name) or _read(folder, str(name)) for name in terms]
         except Failure as failure:
             raise AnsibleLookupError(str(failure)) from None
 

@@ -21,6 +21,7 @@ options:
   realm: {description: The Kerberos realm that has the passwords., required: true}
   locked_out: {description: The group of those who are not listed., required: true}
   readers: {description: Password hashes by service., type: dict, required: true}
+  former_readers: {description: Those that a rotation has yet to take from the services., type: dict, required: true}
 """
 
 _ARGUMENTS = {
@@ -28,7 +29,7 @@ _ARGUMENTS = {
     "people": {"required": True, "no_log": True},
     "realm": {"required": True},
     "locked_out": {"required": True},
-    "readers": {"type": "dict", "required": True, "no_log": True},
+    **{name: {"type": "dict", "required": True, "no_log": True} for name in ("readers", "former_readers")},
 }
 _BASE = "dc=dms"
 _PEOPLE = f"ou=people,{_BASE}"
@@ -69,7 +70,8 @@ def _wanted(params: dict[str, Any], found: dict[str, Entry]) -> Iterator[tuple[s
         yield unit, {"objectClass": ["organizationalUnit"], "ou": [_label(unit).partition("=")[2]]}
     for name, hashed in params["readers"].items():
         classes = ["applicationProcess", "simpleSecurityObject"]
-        yield f"cn={name},{_SERVICES}", {"objectClass": classes, "cn": [name], "userPassword": [hashed]}
+        accepted = sorted({hashed, params["former_readers"][name]})
+        yield f"cn={name},{_SERVICES}", {"objectClass": classes, "cn": [name], "userPassword": accepted}
 
     people = json.loads(params["people"])
     known = [entry["uid"][0] for entry in found.values() if "dmsEnabled" in entry]

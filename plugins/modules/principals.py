@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..module_utils.host import Host, execute
 from ..module_utils.process import Refusal, run
@@ -19,6 +19,7 @@ description: A password is set once for each value given here, so one that a per
 options:
   database: {description: The KDC's database. In check mode it may not exist yet., required: true}
   services: {description: Passwords by principal., type: dict, required: true}
+  service_key: {description: The version and type of their keys., type: dict, required: true}
   accounts: {description: Passwords of the platform's own accounts., type: dict, required: true}
   people: {description: The view lookup's passwords and disabled. Only a chosen one replaces another., required: true}
   policy: {description: "Options of kadmin's add_policy, for people's passwords.", required: true}
@@ -29,6 +30,7 @@ options:
 _ARGUMENTS = {
     "database": {"required": True},
     "services": {"type": "dict", "required": True, "no_log": True},
+    "service_key": {"type": "dict", "required": True},
     "accounts": {"type": "dict", "required": True, "no_log": True},
     "people": {"required": True, "no_log": True},
     "policy": {"required": True},
@@ -37,6 +39,8 @@ _ARGUMENTS = {
 }
 _POLICY = "dms-people"
 """It also tells the file's people from principals that were made by hand."""
+_SESSION_KEY_TYPE = "aes256-cts-hmac-sha1-96"
+"""Every client knows it. By default they would need the type of the service's own key."""
 
 
 class Principal(NamedTuple):
@@ -44,9 +48,10 @@ class Principal(NamedTuple):
     fingerprint: str
     is_person: bool
     is_locked: bool
+    ticket_life: int
 
 
-def converge(host: Host) -> None:
+def converge(host: Host) -> dict[str, Any]:
     found = _read() if Path(host.params["database"]).exists() else {}
     if host.params["withdraw"]:
         for name, principal in found.items():
@@ -59,14 +64,20 @@ def converge(host: Host) -> None:
         again = Host(host.module)
         if list(_commands(again, _read())):
             raise Refusal(f"The KDC did not accept {again.changes[0]['resource']}.")
+    lives = (found[name].ticket_life for name in host.params["services"] if name in found)
+    return {"survey": {"ticket_life": max(lives, default=0)}}
 
 
 def _commands(host: Host, found: dict[str, Principal]) -> Iterator[str]:
-    for name, password in {**host.params["services"], **host.params["accounts"]}.items():
-        is_service = name in host.params["services"]
-        exported = is_service and name in found and found[name].key_version != "1"  # someone ran ktadd
-        if commands := _password_commands(host, name, password, found.get(name), exported):
-            yield from [*commands, *([f"modify_principal -kvno 1 {name}"] if is_service else [])]
+    version, key_option = str(host.params["service_key"]["version"]), f"-e {host.params['service_key']['type']}:normal"
+    for name, password in host.params["services"].items():
+        exported = name in found and found[name].key_version != version  # someone ran ktadd
+        if commands := _password_commands(host, name, password, found.get(name), exported, key_option):
+            sessions = f"set_string {name} session_enctypes {_SESSION_KEY_TYPE}"
+            yield from [sessions, *commands] if name in found else [commands[0], sessions, *commands[1:]]
+            yield f"modify_principal -kvno {version} {name}"
+    for name, password in host.params["accounts"].items():
+        yield from _password_commands(host, name, password, found.get(name))
 
     people = json.loads(host.params["people"])
     for name, person in people["passwords"].items():
@@ -86,7 +97,7 @@ def _commands(host: Host, found: dict[str, Principal]) -> Iterator[str]:
 
 
 def _password_commands(
-    host: Host, name: str, password: str, principal: Principal | None, in_any_case: bool = False
+    host: Host, name: str, password: str, principal: Principal | None, in_any_case: bool = False, options: str = ""
 ) -> list[str]:
     fingerprint = hmac.new(host.params["seed"].encode(), f"{name} {password}".encode(), "sha256").hexdigest()[:16]
     if principal and principal.fingerprint == fingerprint and not in_any_case:
@@ -94,8 +105,8 @@ def _password_commands(
     host.change(f"principal {name}", "update" if principal else "create")
     quoted = '"' + password.replace('"', '""') + '"'
     # A policy would refuse the password that the person has already.
-    change = [f"modify_principal -clearpolicy {name}", f"change_password -pw {quoted} {name}"]
-    create = [f"add_principal -clearpolicy -pw {quoted} {name}"]
+    change = [f"modify_principal -clearpolicy {name}", f"change_password {options} -pw {quoted} {name}"]
+    create = [f"add_principal -clearpolicy {options} -pw {quoted} {name}"]
     return [*(change if principal else create), f"set_string {name} dms:password {fingerprint}"]
 
 
@@ -110,8 +121,14 @@ def _read() -> dict[str, Principal]:
             fingerprint=fingerprint[1] if fingerprint else "",
             is_person=f"Policy: {_POLICY}\n" in entry,
             is_locked="DISALLOW_ALL_TIX" in entry,
+            ticket_life=_ticket_life(entry),
         )
     return found
+
+
+def _ticket_life(entry: str) -> int:
+    shown = re.search(r"Maximum ticket life: (\d+) days? (\d+):(\d+):(\d+)", entry)
+    return sum(int(shown[at]) * unit for at, unit in enumerate((86400, 3600, 60, 1), 1)) if shown else 0
 
 
 def _kadmin(commands: list[str]) -> str:

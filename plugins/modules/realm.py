@@ -45,6 +45,7 @@ _ARGUMENTS = {
 }
 _STORAGE = "org.keycloak.storage.UserStorageProvider"
 _MAPPER = "org.keycloak.storage.ldap.mappers.LDAPStorageMapper"
+_BIND_MARK = "dms.bind"
 
 Representation = dict[str, Any]
 
@@ -77,11 +78,16 @@ def converge(host: Host) -> None:
         person.unlink()
 
 
+def _fingerprint(host: Host, password: str) -> str:
+    """Keycloak never shows a password again, so this is kept beside it and compared."""
+    return hmac.new(host.params["setup_secret"].encode(), password.encode(), "sha256").hexdigest()
+
+
 def _converge_master(host: Host, admin: Admin, master: Representation) -> None:
     if not covers(master, host.params["master"]) and host.change("realm master", "update"):
         admin("PUT", "/master", host.params["master"])
     password = host.params["admin_password"]
-    marked = {"dms.admin": hmac.new(host.params["setup_secret"].encode(), password.encode(), "sha256").hexdigest()}
+    marked = {"dms.admin": _fingerprint(host, password)}
     if not covers(master["attributes"], marked) and host.change("password of Keycloak's admin", "set"):
         search = "/master/users?exact=true&username=admin"
         if not admin("GET", search):
@@ -104,11 +110,14 @@ class Realm:
     def converge_federation(self) -> None:
         parent = self.params["federation"]["id"]
         found = next((c for c in self.ask("GET", f"/components?type={_STORAGE}") if c["id"] == parent), None)
-        # Keycloak never shows the password again, so it is not compared.
-        wanted = _component(self.params["federation"], _STORAGE)
-        whole = {**wanted, "config": {**wanted["config"], "bindCredential": [self.params["bind_password"]]}}
-        if not covers(found, wanted):
+        wanted, password = _component(self.params["federation"], _STORAGE), self.params["bind_password"]
+        fingerprint = [_fingerprint(self.host, password)]
+        whole = {**wanted, "config": {**wanted["config"], "bindCredential": [password], _BIND_MARK: fingerprint}}
+        if not (found and covers(found, wanted) and found["config"].get(_BIND_MARK, fingerprint) == fingerprint):
             self._put("federation", "/components", found, whole)
+        elif _BIND_MARK not in found["config"] and not self.host.check:
+            # Nothing tells whether a federation with no fingerprint has this password, so no change is claimed.
+            self.ask("PUT", f"/components/{parent}", {**found, **whole})
 
         mappers = {mapper["name"]: mapper for mapper in self.ask("GET", f"/components?parent={parent}")}
         for mapper in self.params["mappers"]:

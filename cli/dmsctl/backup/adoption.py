@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from dmsctl.secrets.generate import BACKUP_PASSWORD
 from dmsctl.secrets.store import SecretStore
+from dmsctl.secrets.unfinished import NOTE
 
 
 class Adoption:
@@ -14,7 +15,7 @@ class Adoption:
         if ours.environment.id == theirs.environment.id:
             self.values = {name: value for name, value in saved.items() if name not in own}
         else:
-            kept = ("hosts/", "ssh/", "backup/", *(["ca/"] if "ca/key" in own else []))
+            kept = ("hosts/", "ssh/", "backup/", NOTE, *(["ca/"] if "ca/key" in own else []))
             # What the operator has set for this environment's own sites and sources stays too.
             chosen = {name for name in own if name.startswith("sources/") or name.endswith("/tls-key")}
             self.values = {

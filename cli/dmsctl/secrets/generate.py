@@ -1,6 +1,7 @@
 """Which secrets an environment needs, and how each is first made."""
 
 import base64
+import os
 import re
 import secrets
 import time
@@ -13,6 +14,9 @@ from dmsctl import people
 from dmsctl.errors import BadInput
 from dmsctl.model.topology import Topology
 from dmsctl.secrets import authority
+from dmsctl.secrets.service_keys import SEED, ServiceKeys, has_generations
+from dmsctl.secrets.store import ROTATION_VARIABLE
+from dmsctl.secrets.unfinished import NOTE
 from dmsctl.services import STORE_PASSWORD, TABLE
 
 BACKUP_PASSWORD = "backup/password"
@@ -40,22 +44,29 @@ def fill(values: dict[str, str], topology: Topology, environment_id: str, names:
         values["ca/truststore"] = authority.java_truststore(made, STORE_PASSWORD)
     for name in lasting_names(topology):
         if name not in values:
-            values[name] = _ckan_token(values["ckan/token-secret"]) if name in _TOKENS else _new_password(name)
+            values[name] = _ckan_token(values["ckan/token-secret"]) if name in _TOKENS else new_password(name)
     for user in topology.platform.users:
         if people.password_name(user) not in values:
             values[people.password_name(user)] = people.first_password(values, user)
     for name in topology.webhook_secrets.values():
         values.setdefault(name, f"whsec_{base64.b64encode(secrets.token_bytes(30)).decode()}")
-    issuer = authority.Identity(values["ca/key"], values["ca/certificate"])
+    # What only falls due with time waits for an apply, since a rotation changes nothing else.
+    now = datetime.fromtimestamp(0 if ROTATION_VARIABLE in os.environ else time.time(), UTC)
+    if has_generations(values.get(SEED, "")):
+        values[SEED] = str(ServiceKeys.of(values[SEED]).without_expired(now.timestamp()))
     for host, wanted in names.items():
         certificate = values.get(f"hosts/{host}/certificate")
-        if not (certificate and authority.still_serves(certificate, wanted, datetime.now(UTC))):
-            made = authority.issue(issuer, host, wanted)
-            values[f"hosts/{host}/key"], values[f"hosts/{host}/certificate"] = made.key, made.certificate
-            values[f"hosts/{host}/keystore"] = authority.java_keystore(made, issuer, STORE_PASSWORD)
+        if not (certificate and authority.still_serves(certificate, wanted, now)):
+            certify(values, host, wanted)
 
 
-def _new_password(name: str) -> str:
+def certify(values: dict[str, str], host: str, names: list[str]) -> None:
+    made = authority.issue(issuer := authority.Identity(values["ca/key"], values["ca/certificate"]), host, names)
+    values[f"hosts/{host}/key"], values[f"hosts/{host}/certificate"] = made.key, made.certificate
+    values[f"hosts/{host}/keystore"] = authority.java_keystore(made, issuer, STORE_PASSWORD)
+
+
+def new_password(name: str) -> str:
     return ("Ra9" if name.startswith("ranger/") else "") + secrets.token_hex(20)
 
 
@@ -70,7 +81,7 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
     user = re.fullmatch(people.password_name("(.+)"), name)
     if name in _TOKENS:
         _check_token(values, name, value)
-    elif name.startswith(("ca/", "hosts/", "ssh/")) or (name in _LASTING and name in values):
+    elif name.startswith(("ca/", "hosts/", "ssh/", NOTE)) or (name in _LASTING and name in values):
         raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
     elif (name in _PASSWORDS or user) and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
         raise BadInput(f"{name} must be one line of 8 to 200 characters.")

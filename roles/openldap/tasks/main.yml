@@ -65,3 +65,6 @@
         readers: >-
           {{ dict(openldap_readers | zip(query('dms.platform.secret', *openldap_readers.values())
           | map('dms.platform.ldap_credential'))) }}
+        former_readers: >-
+          {{ dict(openldap_readers | zip(query('dms.platform.secret', *openldap_readers.values(), former=true)
+          | map('dms.platform.ldap_credential'))) }}

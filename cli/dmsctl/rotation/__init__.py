@@ -1,0 +1,1 @@
+"""Replacing the platform's secrets while it serves."""
