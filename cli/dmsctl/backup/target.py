@@ -21,6 +21,7 @@ from ansible_collections.dms.platform.plugins.module_utils.backup.restic import 
 )
 from ansible_collections.dms.platform.plugins.module_utils.process import Refusal
 from dmsctl.artifacts.cache import Release
+from dmsctl.backup.rekeying import password_of
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 from dmsctl.lab.planning import host_keys_of
@@ -82,7 +83,7 @@ def controllers_target(environment: Environment, own_login: bool = False) -> Tar
             f"backup needs the secret {secret}, which is not set.\n"
             f"  Set it with dmsctl secret set, or put {' and '.join(logins)} in the shell's environment."
         )
-    return target_of(environment, {BACKUP_PASSWORD: values.get(BACKUP_PASSWORD) or store.derive("backup"), **values})
+    return target_of(environment, {BACKUP_PASSWORD: values.get(BACKUP_PASSWORD) or password_of(store.key()), **values})
 
 
 def restic_of(release: Release) -> Path:

@@ -67,7 +67,9 @@ def _perform(rotation: Rotation) -> list[Change]:
         return rotation.perform()
     except (Failure, KeyboardInterrupt):
         if NOTE in rotation.store.read():
-            notify(f"The rotation has not ended. Finish it: dmsctl rotate {rotation.what} -e {rotation.environment.handle}")
+            notify(
+                f"The rotation has not ended. Finish it: dmsctl rotate {rotation.what} -e {rotation.environment.handle}"
+            )
         raise
 
 

@@ -54,7 +54,9 @@ class Rotation:
 
     def refuse_unfit(self, values: Values) -> None:
         if "ca/key" not in values:
-            raise Failure(f"There is nothing to rotate yet.\n  Build it with: dmsctl apply -e {self.environment.handle}")
+            raise Failure(
+                f"There is nothing to rotate yet.\n  Build it with: dmsctl apply -e {self.environment.handle}"
+            )
 
     def conclude(self, values: Values, rotation: Unfinished, last: Outcome) -> None:
         """Every host has the new secrets now."""
