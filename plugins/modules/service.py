@@ -79,7 +79,9 @@ def _verb(host: Host, unit: dict[str, Any], state: dict[str, str]) -> str | None
     record = Path(unit["record"])
     lines = record.read_text().splitlines() if record.exists() else []
     started_with = {path: digest for digest, path in (line.split("  ", 1) for line in lines)}
-    differing = [path for path in unit["reads"] if started_with.get(path) != _digest(host, path)]
+    # Java and MIT Kerberos both read a keytab again when it has changed.
+    read_once = (path for path in unit["reads"] if not path.endswith(".keytab"))
+    differing = [path for path in read_once if started_with.get(path) != _digest(host, path)]
     unit_file = unit["reads"][0]
     if differing:
         return "reload" if unit["reloads"] and unit_file not in differing else "restart"
