@@ -74,8 +74,9 @@ class Job:
             for folder, data in renewed.items()
             if folder.exists()
         }
-        if store.databases:
-            others = databases.others_than({name for found in self.own["stores"] for name in found["databases"]})
+        sharing = [found for found in self.own["stores"] if found["databases"]]
+        if sharing and store.name == sharing[0]["name"]:  # they share one server, and reports add the records up
+            others = databases.others_than({name for found in sharing for name in found["databases"]})
             saving.record["left_out"] |= {f"the database {name}": size for name, size in others.items()}
         KINDS[store.kind].save(saving, store)
         saving.finish()
