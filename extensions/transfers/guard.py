@@ -4,6 +4,7 @@ import asyncio
 import socket
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from pathlib import Path
 from typing import Any
 
 from .errors import Failed
@@ -37,15 +38,15 @@ async def _addresses_of(host: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Guard:
-    own_hosts: list[str]
-    """They may have public addresses, and they trust this one."""
+    hosts_file: str
+    """It lists the platform's hosts as /etc/hosts would. They may have public addresses, and they trust this one."""
     named: frozenset[tuple[str, int]] = frozenset()
 
     async def allowing(self, host: str, port: int) -> "Guard":
-        return Guard(self.own_hosts, frozenset((address, port) for address in await _addresses_of(host)))
+        return Guard(self.hosts_file, frozenset((address, port) for address in await _addresses_of(host)))
 
     def require(self, address: str, port: int) -> str:
-        if (address, port) not in self.named and (not is_public(address) or str(_unwrapped(address)) in self.own_hosts):
+        if (address, port) not in self.named and (not is_public(address) or self._is_ours(address)):
             raise _Private("The source is at a private address. An operator can allow it, under sources.")
         return address
 
@@ -57,3 +58,8 @@ class Guard:
         family, kind, protocol, _, peer = wanted
         self.require(*peer[:2])
         return socket.socket(family, kind, protocol)
+
+    def _is_ours(self, address: str) -> bool:
+        """Read for each connection, so that a new host is also safe from an attempt that is under way."""
+        lines = Path(self.hosts_file).read_text().splitlines()
+        return any(line.split()[:1] == [str(_unwrapped(address))] for line in lines)

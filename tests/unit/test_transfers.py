@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from dms_transfer import reference
 from dms_transfer.local_files import LocalFiles
 from dms_transfer.output import printable
@@ -74,13 +75,42 @@ def test_address_inside_a_network_is_not_public(address):
     assert not guard.is_public(address)
 
 
-def test_public_address_passes_unless_it_is_the_platforms_own():
+@pytest.fixture
+def hosts_file(tmp_path):
+    (file := tmp_path / "hosts").write_text("1.2.3.4 one.a.test one\n1.2.3.50 two.a.test two\n")
+    return file
+
+
+def test_public_address_passes_unless_it_is_the_platforms_own(hosts_file):
     """Nothing is dialled."""
-    own = guard.Guard(["1.2.3.4"], frozenset({("10.0.0.1", 443)}))
+    own = guard.Guard(str(hosts_file), frozenset({("10.0.0.1", 443)}))
     assert [own.require(address, 443) for address in ("1.2.3.5", "2600::1", "10.0.0.1")]
     for peer in (("1.2.3.4", 443), ("::ffff:1.2.3.4", 443), ("10.0.0.1", 444)):
         with pytest.raises(Failed):
             own.require(*peer)
+
+
+def test_guard_of_a_running_transfer_follows_the_platforms_hosts(hosts_file):
+    running, before = guard.Guard(str(hosts_file)), hosts_file.read_text()
+    assert running.require("1.2.3.5", 443)
+    hosts_file.write_text(f"{before}1.2.3.5 three.a.test three\n")
+    with pytest.raises(Failed):
+        running.require("1.2.3.5", 443)
+    hosts_file.write_text(before)
+    assert running.require("1.2.3.5", 443)
+
+
+def test_guard_lets_nothing_pass_without_the_list_of_hosts(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        guard.Guard(str(tmp_path / "missing")).require("1.2.3.5", 443)
+
+
+def test_settings_that_restart_the_transfer_service_name_no_other_host():
+    roles = Path(__file__).parents[2] / "roles"
+    settings = (roles / "transfers/vars/main.yml").read_text()
+    assert "dms_run.members" not in settings
+    written = yaml.safe_load((roles / "host/tasks/network.yml").read_text())[0]["dms.platform.service"]["files"]
+    assert "hosts.j2" in written[yaml.safe_load(settings)["transfers_own"]["hosts"]]["content"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ transfers_own:
   run: /run/transfers
   at_once: "{{ transfers_at_once }}"
   subject_prefix: "{{ dms.subject_prefix }}"
-  hosts: "{{ dms_run.members.values() | map(attribute='address') | list }}"
+  hosts: /etc/dms/hosts # the host role writes it, before any service starts on a new host
   sign_in: {issuer: "{{ dms.keycloak.issuer }}", client_id: "{{ dms.keycloak.public_client }}"}
   introspection:
     url: "{{ dms.keycloak.inner_issuer }}/protocol/openid-connect/token/introspect"
