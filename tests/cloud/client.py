@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 from tests.cloud import installation
-from tests.cloud.layout import ACCESS_LOG, CLOUD, OPERATOR, PUBLIC_NETWORK, REGION, REPOSITORY, login
+from tests.cloud.layout import ACCESS_LOG, CLOUD, NUMBER, OPERATOR, PUBLIC_NETWORK, REGION, REPOSITORY, login
 
 from dmsctl.atomic import write_atomically
 from dmsctl.errors import Failure
@@ -115,4 +115,12 @@ def _ask(verb, **arguments):
 
 
 def _administer(*arguments):
-    run(*as_root([sys.executable, "-B", "-m", "tests.cloud.admin", *map(str, arguments)]), cwd=REPOSITORY)
+    admin = [
+        "env",
+        f"TEST_CLOUD_NUMBER={NUMBER}",
+        sys.executable,
+        "-B",
+        "-m",
+        "tests.cloud.admin",
+    ]  # sudo would drop it
+    run(*as_root([*admin, *map(str, arguments)]), cwd=REPOSITORY)

@@ -127,6 +127,7 @@ def _nova(folder, state, account):
     return {
         "DEFAULT": {
             "compute_driver": "test_cloud.Guests",
+            "allow_resize_to_same_host": True,
             "sync_power_state_interval": 60,
             "block_device_allocate_retries_interval": 1,
         },

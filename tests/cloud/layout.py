@@ -1,12 +1,17 @@
 """Where the cloud's parts are: files, ports and addresses."""
 
+import os
 from pathlib import Path
 
 from dmsctl.lab.state import LabFolder
 
 REPOSITORY = Path(__file__).parents[2]
 
-CLOUD = LabFolder(Path("/var/lib/test-cloud"))
+NUMBER = int(os.environ.get("TEST_CLOUD_NUMBER") or 0)
+"""Clouds with different numbers run side by side."""
+
+# No cloud's name is part of another's, since what one left behind is looked for by name.
+CLOUD = LabFolder(Path(f"/var/lib/test{NUMBER or ''}-cloud"))
 ACCESS_LOG = CLOUD.path / "access.log"
 LOGS = CLOUD.path / "logs"
 PRIVATE = CLOUD.path / "private"  # only root may look inside
@@ -15,7 +20,8 @@ DATABASE_SOCKET = PRIVATE / "mariadb.socket"
 SERVERS = PRIVATE / "servers"
 VOLUMES = PRIVATE / "volumes"
 
-PORTS = {"keystone": 16000, "placement": 16001, "glance": 16002, "neutron": 16003, "cinder": 16004, "nova": 16005}
+_SERVICES = ("keystone", "placement", "glance", "neutron", "cinder", "nova")
+PORTS = {service: port for port, service in enumerate(_SERVICES, 16000 + 10 * NUMBER)}
 AUTH_URL = f"http://127.0.0.1:{PORTS['keystone']}/v3"
 REGION = "RegionOne"
 PROJECT_OF = {"lab": "lab", "colleague": "lab", "admin": "admin"}

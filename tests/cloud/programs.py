@@ -4,7 +4,7 @@ import os
 import subprocess
 import time
 
-from tests.cloud.layout import CONFIGURATION, CONTROL_NAMESPACE, LOGS, PRIVATE, REPOSITORY
+from tests.cloud.layout import CONFIGURATION, CONTROL_NAMESPACE, LOGS, NUMBER, PRIVATE, REPOSITORY
 
 from dmsctl.errors import Failure
 
@@ -20,6 +20,7 @@ class Program:
             "TMPDIR": str(PRIVATE),
             "PYTHONPATH": f"{REPOSITORY}:{REPOSITORY}/cli:{CONFIGURATION}",
             "PYTHONDONTWRITEBYTECODE": "1",  # or root would leave files in the user's folders
+            "TEST_CLOUD_NUMBER": str(NUMBER),
             **variables,
         }
         with self.log.open("ab") as log:

@@ -4,7 +4,7 @@ import base64
 
 from nova import exception
 from nova.api.metadata.base import InstanceMetadata
-from nova.compute import power_state
+from nova.compute import power_state, task_states
 from nova.virt import driver, fake, hardware
 from tests.cloud.layout import CLOUD
 
@@ -41,6 +41,9 @@ class Guests(fake.FakeDriverWithoutFakeNodes):
         super().spawn(context, instance, image_meta, injected_files, admin_password, allocations)
 
     def destroy(self, context, instance, *args, **kwargs):
+        if instance.task_state == task_states.RESIZE_REVERTING:  # this would remove the copy, and we made none
+            _operate(instance, "stop", 0)
+            return
         request(CLOUD, "delete_guest", server=instance.uuid)
         super().destroy(context, instance, *args, **kwargs)
 
@@ -58,6 +61,37 @@ class Guests(fake.FakeDriverWithoutFakeNodes):
     def reboot(self, context, instance, network_info, reboot_type, *args, **kwargs):
         _operate(instance, "stop", _SOFT_REBOOT_PATIENCE if reboot_type == "SOFT" else 0)
         _operate(instance, "start")
+
+    def migrate_disk_and_power_off(
+        self, context, instance, dest, flavor, network_info, block_device_info=None, timeout=0, retry_interval=0
+    ):
+        """The first half of a resize. There is one hypervisor, so the guest's disks stay where they are."""
+        if flavor.root_gb < instance.flavor.root_gb and instance.image_ref:  # as with libvirt
+            raise exception.InstanceFaultRollback(exception.ResizeError(reason="A root disk cannot shrink."))
+        _operate(instance, "stop", timeout)
+
+    def finish_migration(
+        self,
+        context,
+        migration,
+        instance,
+        disk_info,
+        network_info,
+        image_meta,
+        resize_instance,
+        allocations,
+        block_device_info=None,
+        power_on=True,
+        share_info=None,
+    ):
+        if power_on:
+            _operate(instance, "start")
+
+    def finish_revert_migration(
+        self, context, instance, network_info, migration, block_device_info=None, power_on=True, share_info=None
+    ):
+        if power_on:
+            _operate(instance, "start")
 
     def get_console_output(self, context, instance):
         return _operate(instance, "console_log").encode()

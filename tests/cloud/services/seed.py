@@ -32,6 +32,7 @@ def seed_identity(cloud, passwords):
 
 def seed_resources(cloud, passwords):
     cloud.compute.create_flavor(name="m1.small", vcpus=2, ram=2048, disk=20)
+    cloud.compute.create_flavor(name="m1.medium", vcpus=4, ram=4096, disk=40)
     cloud.compute.create_flavor(name="m1.xlarge", vcpus=8, ram=16384, disk=160)
     # Guests boot from a folder on this machine, so the image's bytes are never used.
     cloud.image.create_image(
