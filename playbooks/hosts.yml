@@ -1,6 +1,11 @@
 ---
 - name: Provide the hosts
   ansible.builtin.import_playbook: provide.yml
+  vars:
+    # Not in a restore or a rebuild: a platform that lacks a host cannot spare another.
+    dms_resizes: >-
+      {{ dms_restoring is not defined and ansible_run_tags | intersect(['all', 'resize']) | length > 0
+      and 'resize' not in ansible_skip_tags }}
 
 - name: Look before changing anything
   hosts: all:!dms_absent
@@ -16,6 +21,9 @@
       dms.platform.prepare:
       run_once: true
       register: dms_run
+
+- name: Change flavors
+  ansible.builtin.import_playbook: resize.yml
 
 - name: Set up every host
   hosts: all:!dms_absent

@@ -1,4 +1,4 @@
-"""Makes, prunes or removes the environment's networks, volumes and servers."""
+"""Makes, resizes, prunes or removes the environment's networks, volumes and servers."""
 
 import gc
 from typing import Any
@@ -19,6 +19,10 @@ class ActionModule(ControllerAction):
             return lifecycle.prune(*run)
         if state == "cleared":
             return lifecycle.clear(*run, self.variables["inventory_hostname"])
+        if state == "resized":
+            return lifecycle.resize(*run, self.variables["inventory_hostname"])
+        if state == "confirmed":
+            return lifecycle.confirm_resize(self.environment, self.variables["inventory_hostname"])
         if state == "absent":
             return lifecycle.destroy(*run, keep_data=arguments.get("keep_data", False))
-        return lifecycle.converge(*run, self.tell, addresses_only=state == "addresses")
+        return lifecycle.converge(*run, self.tell, state == "addresses", arguments.get("may_resize", ()))

@@ -1,15 +1,17 @@
 """Bringing an environment's cloud up and down."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
+from dmsctl.access import close_connections
 from dmsctl.cloud import addresses, lock, quota
 from dmsctl.cloud.connection import connect
 from dmsctl.cloud.networking import Networking, floating_ip
+from dmsctl.cloud.resizing import UNCONFIRMED, Resizing, confirm, is_off_and_unconfirmed, wait_until_moved
 from dmsctl.cloud.servers import Servers
 from dmsctl.cloud.steps import Step, Wave, perform_all, steps_of
 from dmsctl.cloud.stock import BOOT, Stock, survey
@@ -28,8 +30,14 @@ Tell = Callable[[str], None]
 
 
 def converge(
-    environment: Environment, check: bool, holder: Holder, tell: Tell, addresses_only: bool = False
+    environment: Environment,
+    check: bool,
+    holder: Holder,
+    tell: Tell,
+    addresses_only: bool = False,
+    may_resize: Sequence[str] = (),
 ) -> dict[str, Any]:
+    """A resize is only checked here, and named in the result. It needs the hosts' lock, and so comes later."""
     store, hosts = SecretStore(environment), environment.topology.hosts
     values = store.read()
     ssh.refuse_lockout(environment)
@@ -46,8 +54,11 @@ def converge(
             return [Wave(first, meanwhile=networking.waves()), *servers.waves(bool(first), networking.public_wave())]
 
         _refuse_lost_keys(stock, values, store)
+        if not (check or addresses_only):  # a killed run may have left a server that is down for its resize
+            wait_until_moved(cloud, stock, hosts)
         steps = steps_of(waves := decide())
-        needed = quota.needed_by(steps)
+        resizes = Resizing(cloud, stock, environment).due(may_resize)
+        needed = quota.needed_by([*steps, *resizes])
         needed.update({name: amount for name, amount in lock.NEEDS.items() if name in needed})
         usage = quota.compare(needed, quota.free_in(cloud)) if needed else []
         quota.refuse_shortfall(usage)
@@ -65,15 +76,40 @@ def converge(
         found = _addresses(stock, environment)
     addresses.remember(environment, found)
     ssh.lay_out(environment, values, pin=not check)
-    servers = {name: server for name, server in stock.ours["server"].items() if server.status == "ACTIVE"}
+    servers = {name: server for name, server in stock.ours["server"].items() if _is_up(server)}
     started = {step.host for step in steps if step.resource == "server"}
     return {
         "changes": [step.as_change() for step in steps],
         "quota": usage,
         "absent": [name for name in hosts if name not in servers],
+        "to_resize": [resize.host for resize in resizes],
+        "grown": {step.host: hosts[step.host].entry.volume for step in steps if step.action == "grow"},
         "booting": [name for name, server in servers.items() if name in started or _is_young(server)],
         "retired": sorted({key for kind in OF_A_HOST for key in stock.ours[kind]} - hosts.keys()),
     }
+
+
+def resize(environment: Environment, check: bool, holder: Holder, host: str) -> dict[str, Any]:
+    """Give a server the file's flavor, which reboots it. The result has the memory to size its services for."""
+    with connect(environment) as cloud:
+        resizing = Resizing(cloud, stock := Stock(environment.id or "new"), environment)
+        if check:
+            survey(cloud, stock, ["server"])
+            due = resizing.due([host])
+        else:
+            with lock.locked(cloud, stock, holder):
+                for each in (due := resizing.due([host])):
+                    resizing.perform(each)
+            addresses.remember(environment, _addresses(stock, environment))
+            close_connections(environment)  # also those to other hosts, which may have led through this one
+    memory = due[0].memory if due else _memory_of(stock.ours["server"][host])
+    return {"changes": [each.as_change() for each in due], "memory": environment.topology.hosts[host].memory or memory}
+
+
+def confirm_resize(environment: Environment, host: str) -> dict[str, Any]:
+    with connect(environment) as cloud:
+        confirm(cloud, survey(cloud, Stock(environment.id or "new"), ["server"]).ours["server"][host])
+    return {}
 
 
 def look_up(environment: Environment) -> addresses.Addresses:
@@ -180,11 +216,19 @@ def _addresses(stock: Stock, environment: Environment) -> addresses.Addresses:
             "address": port and port.fixed_ips[0]["ip_address"],
             "public_address": public.floating_ip_address if public else None,
             "volume": volume and volume.id,
-            "memory": server and server.get("flavor")["ram"] << 20,
+            "memory": server and _memory_of(server),
         }
     return found
 
 
+def _memory_of(server: Any) -> int:
+    return int(server.get("flavor")["ram"]) << 20
+
+
+def _is_up(server: Any) -> bool:
+    return server.status in ("ACTIVE", UNCONFIRMED) and not is_off_and_unconfirmed(server)
+
+
 def _is_young(server: Any) -> bool:
-    """A run that was killed may have left it half-way through its first boot."""
+    """A run that was killed may have left it half-way through its first boot, or the one after a resize."""
     return datetime.now(UTC) - datetime.fromisoformat(server.launched_at).replace(tzinfo=UTC) < _MAY_STILL_BOOT

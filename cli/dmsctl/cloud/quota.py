@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dmsctl.cloud.connection import Cloud, in_parallel
+from dmsctl.cloud.resizing import Resize
 from dmsctl.cloud.steps import Step
 from dmsctl.errors import Failure
 
@@ -19,7 +20,7 @@ _NETWORK = {
 }
 
 
-def needed_by(steps: Iterable[Step]) -> Counter[str]:
+def needed_by(steps: Iterable[Step | Resize]) -> Counter[str]:
     return sum((Counter(step.needs) for step in steps), Counter())
 
 

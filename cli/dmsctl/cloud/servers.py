@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from dmsctl.cloud.connection import Cloud
+from dmsctl.cloud.resizing import confirm, is_off_and_unconfirmed
 from dmsctl.cloud.steps import SHARED, Step, Wave, choose, poll, wait_for
 from dmsctl.cloud.stock import BOOT, Stock, read_all
 from dmsctl.cloud.volumes import Volumes
@@ -88,8 +89,8 @@ class Servers:
     def _server_steps(self, host: Host) -> Iterator[Step]:
         if server := self._server(host):
             self._refuse_differences(host, server)
-            if server.status == "SHUTOFF" and not server.task_state:
-                yield Step(host.name, "server", "start", partial(self.cloud.compute.start_server, server))
+            if (server.status == "SHUTOFF" and not server.task_state) or is_off_and_unconfirmed(server):
+                yield Step(host.name, "server", "start", partial(self._start, server))
             return
         flavor = choose(*self.topology.server_option(host, "flavor"), self._flavors)
         options = {"flavor_id": flavor.id}
@@ -100,11 +101,11 @@ class Servers:
         needs = {} if self._never_started(host) else {"server": 1, "vCPU": flavor.vcpus, "memory MB": flavor.ram}
         yield Step(host.name, "server", "create", partial(self._launch, host, self._image.id, options), needs)
 
+    def _start(self, server: Any) -> None:
+        confirm(self.cloud, server)
+        self.cloud.compute.start_server(server)
+
     def _refuse_differences(self, host: Host, server: Any) -> None:
-        # With get(), since for server.flavor the SDK builds a new object each time, in milliseconds.
-        (setting, flavor), has = self.topology.server_option(host, "flavor"), server.get("flavor")["original_name"]
-        if flavor != has and choose(setting, flavor, self._flavors).name != has:
-            raise BadInput(f"{host.name} has flavor {has}.\n  Resize it in OpenStack, or set {setting} back.")
         if (zone := self.topology.zone(host)) and server.availability_zone not in (None, "", zone):
             raise BadInput(f"{host.name} is in zone {server.availability_zone}, and cannot move.\n  Set it back.")
         if (login := server.metadata.get("login", self.topology.login)) != self.topology.login:

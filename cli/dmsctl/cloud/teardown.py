@@ -7,7 +7,8 @@ from typing import Any
 from dmsctl.cloud.connection import Cloud
 from dmsctl.cloud.lock import is_lock
 from dmsctl.cloud.networking import router_ports
-from dmsctl.cloud.steps import SHARED, Step, Wave, wait_for
+from dmsctl.cloud.resizing import MOVING, UNCONFIRMED, confirm
+from dmsctl.cloud.steps import SHARED, Step, Wave, poll, wait_for
 from dmsctl.cloud.stock import BOOT, MAIN, Stock
 from dmsctl.errors import Failure
 
@@ -57,11 +58,20 @@ def teardown_waves(cloud: Cloud, stock: Stock, goes: Callable[[str, str], bool])
     ]
     # Deleting a running server cuts its power, and a volume that stays deserves better.
     keeping = {key: server for key, server in stock.every("server") if goes("server", key) and not goes("volume", key)}
-    running = {key: server for key, server in keeping.items() if server.status == "ACTIVE"}
+    running = {key: server for key, server in keeping.items() if server.status in ("ACTIVE", UNCONFIRMED, *MOVING)}
+
+    def stop(key: str, server: Any) -> None:
+        if server.status != "ACTIVE":  # Nova stops none in the middle of a resize
+            poll("server", [key], lambda: [key] if cloud.compute.get_server(server.id).status in MOVING else [])
+            confirm(cloud, cloud.compute.get_server(server.id))
+            server = cloud.compute.get_server(server.id)
+        if server.status == "ACTIVE":
+            cloud.compute.stop_server(server)
+
     stops = [
-        Step(key, "server", "stop", partial(cloud.compute.stop_server, server))
+        Step(key, "server", "stop", partial(stop, key, server))
         for key, server in running.items()
-        if not server.task_state
+        if not server.task_state or server.status in MOVING
     ]
 
     def stopped() -> None:

@@ -33,6 +33,7 @@ class Volumes:
             raise BadInput(f"{host.name}'s volume is {volume.size} GB and cannot shrink to {size} GB.\n  Set it back.")
         if kind and kind != volume.volume_type and choose(setting, kind, self._types).name != volume.volume_type:
             raise BadInput(f"{host.name}'s volume is of type {volume.volume_type}, not {kind}.\n  Set {setting} back.")
+        _refuse_failed_growth(host, volume)
         if size > volume.size and volume.status != "extending":
             needs = dict.fromkeys(("volume GB", f"{volume.volume_type} volume GB"), size - volume.size)
             grow = partial(self.api.extend_volume, volume, size)
@@ -51,6 +52,9 @@ class Volumes:
             return key in self.topology.hosts and volume.status in _BEING_MADE
 
         wait_for(self.cloud, self.stock, "volume", busy, fresh=fresh)
+        for name, volume in self.stock.ours["volume"].items():
+            if name in self.topology.hosts:
+                _refuse_failed_growth(self.topology.hosts[name], volume)
         wait_for(self.cloud, self.stock, BOOT, busy, fresh=True)
 
     def settle_attachments(self, fresh: bool) -> None:
@@ -83,3 +87,11 @@ class Volumes:
             self.api.create_volume(**options, metadata={metadata_name: self.stock.mark(host.name)})
 
         return Step(host.name, f"{kind} of {format_size(size * GB)}", "create", create, needs)
+
+
+def _refuse_failed_growth(host: Host, volume: Any) -> None:
+    if volume.status == "error_extending" and (host.entry.volume or 0) > volume.size * GB:
+        raise Failure(
+            f"Cinder could not grow {host.name}'s volume {volume.id}, which stays at {volume.size} GB.\n"
+            "  Ask the cloud's operators why, and to reset its state. Until then, set its size back."
+        )

@@ -1,9 +1,12 @@
 """The provider by itself, with hosts that run no service."""
 
+import itertools
+import re
 import shutil
 import signal
 import subprocess
 import time
+from contextlib import ExitStack
 
 import pytest
 import yaml
@@ -65,11 +68,15 @@ def test_killed_apply_is_destroyed_whole_and_leaves_a_neighbour_alone(project, n
     with project.environment("killed", platform(TWO)) as killed:
         with subprocess.Popen(killed.command("apply"), stderr=subprocess.DEVNULL) as job:
             eventually(lambda: any(kind == once_there_is_a for kind, _ in project.contents() - before))
-            for pid in [job.pid, *descendants(job.pid)]:
-                subprocess.call(["kill", f"-{signal.SIGKILL}", str(pid)], stderr=subprocess.DEVNULL)
+            kill(job)
         (killed.folder / "secrets.vault").unlink()
     assert project.contents() == before
     assert neighbour.ssh("inner", "hostname") == "inner"
+
+
+def kill(job):
+    for pid in [job.pid, *descendants(job.pid)]:
+        subprocess.call(["kill", f"-{signal.SIGKILL}", str(pid)], stderr=subprocess.DEVNULL)
 
 
 def descendants(pid):
@@ -222,3 +229,191 @@ def test_backup_of_a_lab_is_restored_on_the_cloud_and_drilled_there_from_a_bundl
         before = project.contents()
         assert away.json("restore", "--drill", "--bundle", bundle)["restored"] == ["kerberos"]
         assert project.contents() == before
+
+
+@pytest.fixture(scope="module")
+def new_flavor(project):
+    """Makes a flavor with more memory than the last, and returns its name."""
+    sizes = itertools.count(2049)
+
+    def make(**options):
+        ram = next(sizes)
+        flavor = project.admin.compute.create_flavor(
+            **{"name": f"trial-{ram}", "vcpus": 2, "ram": ram, "disk": 20, **options}
+        )
+        cleanup.callback(project.admin.compute.delete_flavor, flavor)
+        return flavor.name
+
+    with ExitStack() as cleanup:
+        yield make
+
+
+@pytest.fixture(scope="module")
+def growing(project):
+    """Each test leaves its servers running, with the flavor of the file."""
+    with project.environment("growing", platform(TWO)) as deployment:
+        deployment.dmsctl("apply")
+        yield deployment
+
+
+def server_of(project, name):
+    return next(project.member.compute.servers(name=f"^{name}$"))
+
+
+def state_of(project, name):
+    server = server_of(project, name)
+    return server.status, server.flavor.original_name
+
+
+def boot_of(deployment, host):
+    return deployment.ssh(host, "cat /proc/sys/kernel/random/boot_id")
+
+
+def resizes(flavor, *hosts):
+    return {(host, "resize", f"server to {flavor}") for host in hosts}
+
+
+@pytest.mark.release
+def test_volume_grows_under_a_file_that_stays_open(growing):
+    growing.ssh("inner", "echo kept > /srv/dms/open && systemd-run --unit=reader tail -f /srv/dms/open")
+    before = boot_of(growing, "inner"), growing.pid("inner", "reader")
+    growing.set("hosts/inner/volume", "3 GB")
+    assert growing.changes("plan") == {("inner", "grow", "volume of 3 GB")}
+    assert growing.changes("apply") == {("inner", "grow", "volume of 3 GB"), ("inner", "grow", "/srv/dms")}
+    assert int(growing.ssh("inner", "findmnt --bytes --noheadings --output=SIZE /srv/dms")) > 2.8 * 2**30
+    assert (boot_of(growing, "inner"), growing.pid("inner", "reader")) == before
+    assert growing.ssh("inner", "systemctl stop reader && cat /srv/dms/open") == "kept"
+
+
+@pytest.mark.release
+def test_volume_that_cinder_cannot_grow_is_named(project, growing):
+    volume = project.member.block_storage.find_volume("growing-gate")
+    project.admin.block_storage.reset_volume_status(volume.id, "error_extending")
+    with growing.edited("hosts/gate/volume", "2 GB"), project.unwritten():
+        assert "could not grow gate's volume" in growing.refusal("apply")
+    project.admin.block_storage.reset_volume_status(volume.id, "in-use")
+
+
+@pytest.mark.release
+def test_smaller_root_disk_is_refused_before_any_write(project, growing, new_flavor):
+    with growing.edited("hosts/inner/flavor", new_flavor(disk=10)), project.unwritten():
+        assert "inner's root disk is 20 GB, and cannot shrink" in growing.refusal("apply", code=2)
+
+
+@pytest.mark.release
+def test_resize_needs_quota_only_for_the_difference(project, growing, new_flavor):
+    compute, limits = project.admin.compute, project.member.compute.get_limits().absolute
+    flavor, ours = new_flavor(vcpus=3), project.member.current_project_id
+    compute.update_quota_set(ours, cores=limits.total_cores_used + 1)
+    try:
+        with growing.edited("openstack/flavor", flavor), project.unwritten():
+            assert "vCPU: 2 needed, 1 free" in growing.refusal("apply")
+            assert {"resource": "vCPU", "needed": 1, "free": 1} in growing.json("plan", "--limit", "inner")["quota"]
+            assert growing.changes("apply", "--skip-tags", "resize") == set()
+    finally:
+        compute.update_quota_set(ours, cores=limits.total_cores)
+
+
+@pytest.mark.release
+def test_resize_with_no_valid_host_leaves_the_server_running_and_stops_the_rest(project, growing, new_flavor):
+    before = boot_of(growing, "gate"), state_of(project, "growing-gate"), state_of(project, "growing-inner")
+    with growing.edited("hosts/gate/flavor", new_flavor(disk=10**7)), growing.edited("hosts/inner/flavor", "m1.medium"):
+        message = growing.refusal("apply")
+    assert "Nova gave up resizing gate" in message
+    assert "no valid host" in message
+    assert (boot_of(growing, "gate"), state_of(project, "growing-gate"), state_of(project, "growing-inner")) == before
+
+
+@pytest.mark.release
+def test_resize_keeps_to_the_limit_and_starts_a_stopped_server(project, growing, new_flavor):
+    compute, boot = project.member.compute, boot_of(growing, "gate")
+    growing.set("openstack/flavor", flavor := new_flavor())
+    assert growing.apply_as_planned("--limit", "inner") == resizes(flavor, "inner")
+    assert state_of(project, "growing-inner") == ("ACTIVE", flavor)
+    assert boot_of(growing, "gate") == boot
+    assert growing.changes("plan") == resizes(flavor, "gate")
+
+    growing.set("openstack/flavor", flavor := new_flavor())
+    compute.stop_server(server := server_of(project, "growing-inner"))
+    compute.wait_for_server(server, "SHUTOFF", interval=0.5)
+    assert growing.apply_as_planned() == {("inner", "start", "server"), *resizes(flavor, "gate", "inner")}
+    assert state_of(project, "growing-gate") == state_of(project, "growing-inner") == ("ACTIVE", flavor)
+
+    with project.cloud.recorded_calls() as calls:
+        assert growing.changes("apply") == set()
+    assert [call["path"] for call in calls if re.search("/servers|/flavors", call["path"])] == ["/v2.1/servers/detail"]
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("status", ["RESIZE", "VERIFY_RESIZE"])
+def test_killed_resize_is_finished_first_by_the_next_apply(project, growing, new_flavor, status):
+    if status == "RESIZE":  # a slow shutdown, so that the next run finds it still there
+        growing.ssh("inner", "systemd-run --remain-after-exit --property='ExecStop=sleep 45' true")
+    growing.set("openstack/flavor", flavor := new_flavor())
+    with subprocess.Popen(growing.command("apply", "--limit", "inner"), stderr=subprocess.DEVNULL) as job:
+        eventually(lambda: server_of(project, "growing-inner").status == status, timeout=300)
+        kill(job)
+    assert server_of(project, "growing-inner").status == status
+
+    changes = growing.json("apply")["changes"]
+    assert [(change["host"], change["action"]) for change in changes] == [("inner", "resize"), ("gate", "resize")]
+    assert state_of(project, "growing-gate") == state_of(project, "growing-inner") == ("ACTIVE", flavor)
+    assert not list(project.member.network.security_groups(name="dmsctl-lock"))
+
+
+def resize_by_hand(project, name, flavor):
+    compute = project.member.compute
+    compute.resize_server(server_of(project, name), compute.find_flavor(flavor))
+    eventually(lambda: state_of(project, name) == ("VERIFY_RESIZE", flavor))
+
+
+@pytest.mark.release
+def test_server_that_was_resized_by_hand_while_stopped_is_started(project, growing, new_flavor):
+    project.member.compute.stop_server(server := server_of(project, "growing-inner"))
+    project.member.compute.wait_for_server(server, "SHUTOFF", interval=0.5)
+    resize_by_hand(project, "growing-inner", flavor := new_flavor())
+    growing.set("hosts/inner/flavor", flavor)
+    assert growing.apply_as_planned() == {("inner", "start", "server")}
+    assert state_of(project, "growing-inner") == ("ACTIVE", flavor)
+
+
+@pytest.mark.release
+def test_unconfirmed_server_is_shut_down_before_its_volume_is_kept(project, new_flavor):
+    with project.environment("parting", platform(ONE)) as parting:
+        parting.dmsctl("apply")
+        resize_by_hand(project, "parting-gate", new_flavor())
+        server = server_of(project, "parting-gate")
+        parting.dmsctl("destroy", "--yes", "--keep-data")
+        actions = [action.action for action in project.member.compute.server_actions(server)]
+        assert actions[:3] == ["delete", "stop", "confirmResize"]
+
+
+@pytest.mark.release
+def test_hdfs_is_resized_host_by_host_behind_its_health_and_heaps_follow(project):
+    hosts = {
+        "nn-1": {"services": ["kerberos", "namenode"], "public": True, "volume": "2 GB"},
+        "dn-1": {"services": ["datanode"], "volume": "2 GB"},
+    }
+
+    def heap(host, unit):
+        return int(re.search(r"-Xmx(\d+)m", site.ssh(host, f"cat /proc/{site.pid(host, unit)}/cmdline"))[1])
+
+    with project.environment("busy", platform(hosts)) as site:
+        site.dmsctl("apply")
+        site.hdfs("echo kept | hdfs dfs -put - /tmp/kept")
+        before = heap("nn-1", "hdfs-namenode"), heap("dn-1", "hdfs-datanode")
+        site.set("openstack/flavor", "m1.medium")
+        assert site.changes("plan") >= {*resizes("m1.medium", *hosts), ("dn-1", "restart", "hdfs-datanode")}
+
+        site.ssh("nn-1", "systemctl disable hdfs-namenode")  # so it does not come back
+        with site.tuned(dms_ready_timeout=60):
+            assert "hdfs-namenode" in site.refusal("apply")
+        assert state_of(project, "busy-nn-1") == ("VERIFY_RESIZE", "m1.medium")
+        assert state_of(project, "busy-dn-1") == ("ACTIVE", "m1.small")
+
+        site.ssh("nn-1", "systemctl enable --now hdfs-namenode")
+        assert site.apply_as_planned() >= resizes("m1.medium", *hosts)
+        assert state_of(project, "busy-nn-1") == state_of(project, "busy-dn-1") == ("ACTIVE", "m1.medium")
+        assert (heap("nn-1", "hdfs-namenode"), heap("dn-1", "hdfs-datanode")) == (2 * before[0], 2 * before[1])
+        assert site.hdfs("hdfs dfs -cat /tmp/kept") == "kept"
+        assert site.changes("plan") == set()
