@@ -8,6 +8,7 @@ SETTINGS = {
     **{name: (name, "archive") for name in ("java", "solr", "ckan", "keycloak", "ranger", "atlas", "hue")},
     **{name: (name, "archive") for name in ("nifi", "vault", "restic")},
     "transfers": ("nifi", "archive"),
+    "oauth2-proxy": ("monitoring", "archive"),
     "hadoop": ("hdfs", "archive"),
     "inotify": ("hdfs", "archive"),
     "httpfs": ("gateway", "archive"),

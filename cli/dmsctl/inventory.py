@@ -14,7 +14,8 @@ from dmsctl.model.ckan_files import read_schema
 from dmsctl.model.identity_rules import uses_our_plugin
 from dmsctl.model.settings import SecretReference, is_confidential
 from dmsctl.model.topology import Host, Topology
-from dmsctl.services import DATA_ROOT, SITES, STAGES, STORE_PASSWORD, TABLE
+from dmsctl.monitoring.checks import checks_of
+from dmsctl.services import DATA_ROOT, EXPORTER_PORT, SITES, STAGES, STORE_PASSWORD, TABLE
 from dmsctl.web import Web
 
 TYPED_SECRET_PREFIX = "ckan/settings/"
@@ -124,6 +125,12 @@ class Inventory:
             platform["nifi"]["standing"] = {name: entry.every for name, entry in topology.platform.transfers.items()}
         for hue in topology.running("hue"):
             platform["hue"] = {"fqdn": hue.fqdn, "url": self.url(hue, "hue")}
+        if "monitoring" in topology.services:
+            platform["monitoring"] = {
+                "url": self.web.url("monitoring"),
+                "retention": topology.platform.monitoring.retention,
+                "exporter_port": EXPORTER_PORT,
+            }
         if "ckan" in topology.services:
             platform["ckan"] = self._ckan()
         if topology.backup_leader:
@@ -175,6 +182,7 @@ class Inventory:
             "principals": self._principals(host),
             "packages": sorted({package for row in rows.values() for package in row.packages}),
             "releases": sorted({release for row in rows.values() for release in row.releases}),
+            "health": checks_of(self.topology, host, bool(endpoint.device)),
             "units": {
                 unit: {
                     "part": part,

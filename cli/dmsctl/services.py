@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 DATA_ROOT = "/srv/dms"
 RELEASE_ROOT = "/opt/dms"
 STORE_PASSWORD = "changeit"  # Java insists on one; the file's mode is what protects a key store
+EXPORTER_PORT = 9100
 STAGES = ("identity", "storage", "applications", "clusters")
 
 Probe = Mapping[str, str]
 """How to ask a unit whether it works: a `kind` from module_utils/probes.py, and its arguments.
 
-`status` reports one that is `advisory`, but `apply` does not wait for it.
+`status` reports one that is `advisory`, but `apply` does not wait for it; `alert` may name its kind of problem.
+Monitoring repeats one that is `costly` only now and then, for as long as it passes.
 """
 
 
@@ -137,6 +139,10 @@ def _catalogue(part: str, **row: object) -> Service:
     data = "the events that webhooks have yet to get"
     row |= {"units": {part: probe}, "data": data, "unnoticed": True}
     return Service(role="catalogue", stage="clusters", **row)  # type: ignore[arg-type]
+
+
+def _watched(port: int) -> Probe:
+    return {"kind": "signed_in", "url": f"https://{{fqdn}}:{port}/-/ready", "login": "/etc/monitoring/curl.conf"}
 
 
 _HDFS_USERS = ("hdfs-gateway", "hue", "nifi", "transfers")
@@ -304,7 +310,7 @@ SERVICES: Mapping[str, Service] = {
         section="atlas",
         url="{site}",
         units={
-            "atlas": {"kind": "atlas", "settings": "/etc/atlas/gate.json"},
+            "atlas": {"kind": "atlas", "settings": "/etc/atlas/gate.json", "costly": "yes"},
             "atlas-gate": {"kind": "unix", "path": "/run/atlas-gate/http.sock"},
         },
         releases=("atlas",),
@@ -360,6 +366,33 @@ SERVICES: Mapping[str, Service] = {
         memory_share=0.4,
         data="the flows that admins drew, NiFi's queues and its provenance",
         store=Store("nifi", "nifi", folders=("nifi", "transfers"), writers=("transfers",)),
+    ),
+    "monitoring": Service(
+        role="monitoring",
+        stage="clusters",  # so that it does not report what has yet to be built
+        single=True,
+        unnoticed=True,
+        needs=("keycloak",),
+        in_front=("nginx",),
+        everywhere=("monitoring-agent",),
+        public_ports=_WEB,
+        for_admins=True,
+        section="monitoring",
+        url="{site}",
+        units={
+            "prometheus": _watched(9090),
+            "prometheus-alertmanager": _watched(9093),
+            "monitoring-sign-in": {
+                "kind": "http_socket",
+                "path": "/run/monitoring-sign-in/http.sock",
+                "url": "http://localhost/ping",
+            },
+        },
+        packages=("prometheus", "prometheus-alertmanager"),
+        releases=("oauth2-proxy",),
+        passwords=("monitoring/client-secret", "monitoring/cookie-secret"),
+        data="the history of measurements, and the silences",
+        renewed_with="monitoring",
     ),
 }
 """What an operator can list under a host's `services`."""
@@ -457,7 +490,14 @@ PARTS: Mapping[str, Service] = {
     "ckan-catalogue": _catalogue("ckan-catalogue", packages=("python3-psycopg2",), renewed_with="ckan"),
     "transfers": Service(
         role="transfers",
-        units={"transfers": {"kind": "problems", "problems": "/run/transfers/problems", "advisory": "yes"}},
+        units={
+            "transfers": {
+                "kind": "problems",
+                "problems": "/run/transfers/problems",
+                "advisory": "yes",
+                "alert": "transfers",
+            }
+        },
         releases=("transfers",),
         passwords=("transfers/client-secret", "transfers/ckan-secret", "transfers/nifi-secret"),
         data="the list of transfers, and the record of which files the standing ones have taken",
@@ -489,6 +529,20 @@ PARTS: Mapping[str, Service] = {
         passwords=("openldap/keycloak-password", "openldap/hdfs-password"),
         data="the directory, with its record of who has left",
         store=Store("openldap", "keycloak", folders=("openldap",), first=True),
+    ),
+    "monitoring-agent": Service(
+        role="monitoring",
+        tasks="agent",
+        stage="clusters",
+        unnoticed=True,
+        inner_ports=(f"{EXPORTER_PORT}/tcp",),
+        units={
+            # It logs each visitor that has no certificate.
+            "prometheus-node-exporter": {"kind": "tls", "url": f"https://{{fqdn}}:{EXPORTER_PORT}", "costly": "yes"},
+            "dms-health": {"kind": "fresh", "path": "/run/dms-health/health.prom", "advisory": "yes"},
+        },
+        packages=("prometheus-node-exporter",),
+        passwords=("monitoring/watcher-seed",),
     ),
     "landing-page": Service(role="landing_page"),
     "backup": Service(role="backup", stage="clusters", releases=("restic",)),

@@ -6,7 +6,7 @@ hosts:
   ckan: {services: [ckan], volume: 40 GB, public: true}
   nn-1: {services: [namenode, kerberos, hdfs-gateway], volume: 5 GB, public: true}
   nn-2: {services: [secondary-namenode, keycloak], volume: 5 GB, public: true}
-  admin: {services: [ranger, atlas, hue], volume: 10 GB, memory: 2.75 GB}
+  admin: {services: [ranger, atlas, hue, monitoring], volume: 10 GB, memory: 2.75 GB}
   dn: {services: [datanode], count: 2, volume: 20 GB}
   nifi: {services: [nifi, vault], volume: 5 GB, public: true}
   hpc: {} # plain OpenSSH, in place of a cluster

@@ -11,7 +11,7 @@ openstack:
 
 hosts:
   ckan: {services: [ckan], volume: 2 TB, public: true}
-  admin: {services: [kerberos, keycloak, ranger, atlas, hue], volume: 500 GB, public: true}
+  admin: {services: [kerberos, keycloak, ranger, atlas, hue, monitoring], volume: 500 GB, public: true}
   nn-1: {services: [namenode, hdfs-gateway], volume: 500 GB, public: true}
   nn-2: {services: [secondary-namenode], volume: 500 GB}
   dn: {services: [datanode], count: 2, volume: 10 TB}
@@ -59,6 +59,9 @@ hpc:
   cluster-1:
     host: login.hpc.example.org
     host_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA # put the real one here
+
+monitoring:
+  mail: {server: smtp.example.org, sender: dms@example.org} # alerts go to the admins
 
 backup:
   repository: s3:https://objects.example.org/dms-backup # set the secrets backup/access-key and backup/secret-key

@@ -9,6 +9,7 @@ from ansible.plugins.lookup import LookupBase
 from dmsctl import governance, people, policies, transfers, webhooks
 from dmsctl.backup import folder, settings
 from dmsctl.environment import Environment
+from dmsctl.monitoring import alerting, targets
 from dmsctl.secrets.store import SecretStore
 
 DOCUMENTATION = """
@@ -28,6 +29,7 @@ class LookupModule(LookupBase):
         views: dict[str, Any] = {
             "access_groups": governance.access_groups,
             "accounts": people.accounts,
+            "alertmanager": lambda _: alerting.alertmanager_files(environment, SecretStore(environment).read()),
             "backup": lambda _: settings.for_hosts(environment),
             "backup_folder": lambda _: folder.packed(environment),
             "collections": governance.collections,
@@ -38,6 +40,7 @@ class LookupModule(LookupBase):
             "organizations": people.organizations,
             "passwords": lambda topology: people.passwords(topology, SecretStore(environment).read()),
             "policies": policies.policies,
+            "targets": targets.targets,
             "transfers": lambda _: transfers.rules(environment, SecretStore(environment).read()),
             "webhooks": lambda _: webhooks.webhooks(environment, SecretStore(environment).read()),
         }

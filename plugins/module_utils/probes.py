@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import json
 import socket
+import ssl
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from . import hdfs_health, systemd
 from .atlas import Atlas
-from .clients import curl, ticket
+from .clients import AUTHORITY, curl, ticket
 from .hdfs import Daemon
 from .nifi import Nifi
 from .process import FAILURES, Refusal, run
 
+_NOT_ARGUMENTS = ("kind", "advisory", "alert", "costly")
 _CRASHES = 3  # more than a start that only came before its neighbours'
+_STALE = 300  # seconds
 _BLIP = 30  # seconds, in which a restart of the other side is over
 
 
@@ -41,6 +45,13 @@ def _problems(problems: str) -> None:
         raise Refusal(" ".join(lasting))
 
 
+def _fresh(path: str) -> None:
+    """A program that has just started has written nothing yet."""
+    written = (file if (file := Path(path)).exists() else file.parent).stat().st_mtime
+    if (age := time.time() - written) > _STALE:
+        raise Refusal(f"It has reported nothing for {age / 60:.0f} minutes.")
+
+
 def _firewall() -> None:
     if "policy drop" not in run("nft", "list", "chain", "inet", "dms", "input", check=False).stdout:
         raise Refusal("The firewall's rules are not loaded.")
@@ -51,8 +62,19 @@ def _names(name: str, address: str) -> None:
         raise Refusal(f"{name} resolves to {found}, not {address}.")
 
 
+def _http_socket(path: str, url: str) -> None:
+    curl(url, "--unix-socket", path)
+
+
 def _tcp(host: str, port: str) -> None:
     socket.create_connection((host, int(port)), timeout=5).close()
+
+
+def _tls(url: str) -> None:
+    """For a server that answers nobody on this host."""
+    address, tls = urlsplit(url), ssl.create_default_context(cafile=AUTHORITY)
+    with socket.create_connection((address.hostname, address.port or 443), timeout=5) as connection:
+        tls.wrap_socket(connection, server_hostname=address.hostname).close()
 
 
 def _unix(path: str) -> None:
@@ -108,7 +130,9 @@ _PROBES: dict[str, Callable[..., object]] = {
     "datanode": hdfs_health.probe_datanode,
     "failover": lambda host, port, principal: _tcp(host, port),
     "firewall": _firewall,
+    "fresh": _fresh,
     "http": curl,
+    "http_socket": _http_socket,
     "hue": lambda socket: curl("http://localhost/desktop/debug/is_alive", "--unix-socket", socket),
     "journalnode": hdfs_health.probe_journalnode,
     "kinit": _kinit,
@@ -123,6 +147,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "secondary_namenode": lambda url, principal: Daemon(url, principal).bean("SecondaryNameNode"),
     "signed_in": lambda url, login: curl(url, "--config", login),
     "tcp": _tcp,
+    "tls": _tls,
     "unix": _unix,
     "webhdfs": _webhdfs,
     "zookeeper": hdfs_health.probe_zookeeper,
@@ -136,7 +161,7 @@ def problem_of(state: dict[str, str], probe: dict[str, Any] | None, lenient: boo
         return f"It is {'crashing' if state['SubState'] == 'auto-restart' else state['ActiveState']}."
     try:
         if probe:
-            _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key not in ("kind", "advisory")})
+            _PROBES[probe["kind"]](**{key: value for key, value in probe.items() if key not in _NOT_ARGUMENTS})
     except FAILURES as error:
         return None if lenient and isinstance(error, _Degraded) else str(error)
     return None

@@ -49,6 +49,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         "hue": HueRecipe(platform.hue, folder),
         "vault": vault_recipe(platform.vault, folder, cache),
         "restic": FromConda("restic", platform.restic.version, cache, "restic", "bin", ()),
+        "oauth2-proxy": FromConda("oauth2-proxy", platform.monitoring.version, cache, "oauth2-proxy", "bin", ()),
         "ranger": RangerAdmin("ranger", platform.ranger.version, platform.ranger.archive, folder, cache),
         "ranger-plugin": RangerPlugin(
             "ranger-plugin", platform.ranger.version, platform.ranger.plugin_archive, folder, cache
@@ -58,6 +59,7 @@ def recipes(platform: Platform, folder: Path) -> dict[str, Recipe]:
         ("java", "bin/java"),
         ("solr", "server/start.jar"),
         ("restic", "restic"),
+        ("oauth2-proxy", "oauth2-proxy"),
         ("hadoop", "share/hadoop/hdfs"),
         ("httpfs", "share/hadoop/hdfs"),
     ):

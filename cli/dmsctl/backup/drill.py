@@ -23,6 +23,7 @@ def drill_of(environment: Environment) -> Environment:
 def document_for(environment: Environment) -> dict[str, Any]:
     data = _anchored(as_typed(environment.file, os.environ.get(OVERRIDES)).data, environment.folder.resolve())
     _drop(data, *_NOT_IN_A_DRILL)
+    _drop(data.get("monitoring"), "mail", "webhooks", "heartbeat")
     for section in SITES.values():
         _drop(data.get(section), "acme", "certificate")
     for entry in data["hosts"].values():

@@ -11,6 +11,7 @@ from dmsctl.collection import COLLECTION
 from dmsctl.commands.output import counted, print_json, results
 from dmsctl.environment import INVENTORIES, Environment
 from dmsctl.errors import BadInput
+from dmsctl.model.monitoring_rules import recipients
 from dmsctl.model.problems import InvalidFile
 from dmsctl.model.settings import is_confidential
 from dmsctl.model.topology import Topology
@@ -94,6 +95,8 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
         shown |= {"hdfs": {**every["hdfs"], "replication": topology.replication}, "java": every["java"]}
     for site in topology.sites.values():
         shown[site.section] = {**shown.get(site.section, every[site.section]), "hostname": site.hostname}
+    if "monitoring" in topology.services:
+        _fill_in_receivers(shown["monitoring"], topology)
     if titles := organizations(topology):
         shown["project"] = platform.project
         shown["organizations"] = {name: {"title": title or name} for name, title in titles.items()}
@@ -113,3 +116,10 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
     if platform.backup:
         shown |= {"backup": every["backup"], "restic": every["restic"]}
     return shown
+
+
+def _fill_in_receivers(monitoring: dict[str, Any], topology: Topology) -> None:
+    if monitoring["mail"]:
+        monitoring["mail"]["to"] = recipients(topology)
+    for hook in filter(None, [*monitoring["webhooks"].values(), monitoring["heartbeat"]]):
+        hook["url"] = re.sub(r"^(https://[^/?]+)[/?].+", r"\1/(hidden)", hook["url"])  # the rest may be a token

@@ -12,6 +12,7 @@ from dmsctl.model import (
     collection_rules,
     hue_rules,
     identity_rules,
+    monitoring_rules,
     provider_rules,
     rules,
     transfer_rules,
@@ -44,10 +45,12 @@ def load(file: Path, overrides: str | None = None) -> Topology:
         findings += [*collection_rules.path_findings(topology), *collection_rules.member_findings(topology)]
         findings += [*catalogue_rules.webhook_findings(topology, file.parent), *hue_rules.findings(topology)]
         findings += [*transfer_rules.findings(topology, file.parent), *backup_rules.findings(topology, file.parent)]
+        findings += monitoring_rules.findings(topology, file.parent)
         if not any(_shapes_placement(path) for path in repair.dropped):
             findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
             findings += [*identity_rules.sign_in_findings(topology), *collection_rules.placement_findings(topology)]
             findings += [*catalogue_rules.placement_findings(topology), *transfer_rules.placement_findings(topology)]
+            findings += monitoring_rules.placement_findings(topology)
         for path, message, advice in findings:
             if not repair.explains(path):
                 document.report(path, message, advice)
@@ -87,6 +90,8 @@ class _Repair:
             return any(gone[0] in ("hpc", "sources", "users") and len(gone) < 3 for gone in self.dropped)
         if path[0] in ("collections", "sources") and len(path) == 4:
             return any(gone[0] in ("project", "organizations", "users") and len(gone) < 3 for gone in self.dropped)
+        if path == ("monitoring", "mail") and any(gone[0] == "users" for gone in self.dropped):
+            return True
         if path[0] == "webhooks" and len(path) == 4:
             return any(gone[0] == "collections" and len(gone) < 3 for gone in self.dropped)
         return any(gone[: len(path)] == path for gone in self.dropped if gone[0] != "ckan")

@@ -52,6 +52,12 @@ def _folder(text: str) -> str:
     return path
 
 
+def _deliverable(address: str) -> str:
+    if "" in address.partition("@")[0].split("."):
+        raise Refused(f"has {address!r}, which mail cannot be sent to", "Take out the stray dot.")
+    return address
+
+
 AccountName = Annotated[
     str,
     # CKAN takes no dots or capitals, and HDFS no digit in front. At this length none looks like one of CKAN's IDs.
@@ -76,3 +82,4 @@ Mailbox = Annotated[
         "Write it like a@example.org, in ASCII.",
     ),
 ]
+MailAddress = Annotated[Mailbox, AfterValidator(_deliverable)]

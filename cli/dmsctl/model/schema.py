@@ -5,7 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from dmsctl.model.names import AccountName, CollectionName, HdfsFolder, Mailbox, PlaceName, Title, WebhookName
+from dmsctl.model.names import (
+    AccountName,
+    CollectionName,
+    HdfsFolder,
+    MailAddress,
+    Mailbox,
+    PlaceName,
+    Title,
+    WebhookName,
+)
 from dmsctl.model.places import Endpoint, HostKeys, ServerName, SourceUrl, TransferSource, TransferTarget
 from dmsctl.model.repository import RepositoryPlace
 from dmsctl.model.settings import CkanSettings, HadoopSettings
@@ -215,6 +224,35 @@ class Vault(Website):
     version: Annotated[str, _series("2", "Vault")] = "2.0.1"
 
 
+class AlertMail(Section):
+    server: ServerName
+    port: Port = 587
+    sender: MailAddress
+    to: Annotated[list[MailAddress], Listed] = []
+    user: Line | None = None
+    ca: Line | None = None
+
+
+class AlertWebhook(Section):
+    url: WebhookUrl
+    token: Flag = False
+    ca: Line | None = None
+
+
+class Monitoring(Website):
+    version: Annotated[str, _series("7", "oauth2-proxy")] = "7.15.1"
+    retention: Period = 30 * DAY
+    mail: Annotated[AlertMail | None, MayBeEmpty] = None
+    webhooks: Annotated[dict[WebhookName, AlertWebhook], MayBeEmpty] = {}
+    heartbeat: Annotated[AlertWebhook | None, MayBeEmpty] = None
+
+    @property
+    def called(self) -> dict[str, AlertWebhook]:
+        """Every address that is called, by its key in this section."""
+        hooks = {f"webhooks.{name}": hook for name, hook in self.webhooks.items()}
+        return hooks | ({"heartbeat": self.heartbeat} if self.heartbeat else {})
+
+
 class Ckan(Website):
     version: Annotated[str, _series("2.12", "CKAN")] = "2.12.0"
     title: Line = "Research data"
@@ -331,6 +369,7 @@ class Platform(Section):
     hue: Hue = Hue()
     nifi: Nifi = Nifi()
     vault: Vault = Vault()
+    monitoring: Monitoring = Monitoring()
     restic: Restic = Restic()
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}

@@ -12,7 +12,7 @@ host_no_default_cluster:
   /etc/postgresql-common/createcluster.d/dms.conf:
     content: "create_main_cluster = false\n"
 host_before_packages: "{{ host_no_default_cluster if 'postgresql' in dms_host.parts else {} }}"
-host_packaged_units: [krb5-admin-server, krb5-kdc, nginx, postgresql, redis-server]
+host_packaged_units: [krb5-admin-server, krb5-kdc, nginx, postgresql, prometheus, prometheus-alertmanager, prometheus-node-exporter, redis-server]
 
 # Only on servers that we made: elsewhere the file is somebody else's.
 host_authorized_keys:

@@ -46,11 +46,13 @@
           {{ [keycloak_closed_client] | product([keycloak_public_client] + ([keycloak_ckan_client] if dms.ckan is defined else [])
           + ([keycloak_gateway_client] if dms.gateway is defined else [])
           + ([keycloak_nifi_client, keycloak_transfers_client] if dms.nifi is defined else [])
+          + ([keycloak_monitoring_client] if dms.monitoring is defined else [])
           + ([keycloak_hue_client] if dms.hue is defined else [])) | map('combine') }}
         client_secrets:
           ckan: "{{ lookup('dms.platform.secret', 'keycloak/ckan-secret') }}"
           hdfs-gateway: "{{ lookup('dms.platform.secret', 'keycloak/gateway-secret') }}"
           hue: "{{ lookup('dms.platform.secret', 'hue/client-secret') if 'hue/client-secret' in dms_run.mark.secrets else omit }}"
+          monitoring: "{{ lookup('dms.platform.secret', 'monitoring/client-secret') if 'monitoring/client-secret' in dms_run.mark.secrets else omit }}"
           nifi: "{{ lookup('dms.platform.secret', 'nifi/client-secret') if 'nifi/client-secret' in dms_run.mark.secrets else omit }}"
           transfers: "{{ lookup('dms.platform.secret', 'transfers/client-secret') if 'transfers/client-secret' in dms_run.mark.secrets else omit }}"
         people: "{{ lookup('dms.platform.view', 'organizations') }}"

@@ -133,6 +133,18 @@ keycloak_hue_client:
   clientId: hue
   standardFlowEnabled: true
   redirectUris: ["{{ dms.hue.url }}/oidc/callback/"]
+keycloak_monitoring_client:
+  clientId: monitoring
+  standardFlowEnabled: true
+  redirectUris: ["{{ dms.monitoring.url }}/oauth2/callback"]
+  attributes:
+    pkce.code.challenge.method: S256
+    access.token.lifespan: "60" # how long the dashboard stays open when Keycloak says no more
+  protocolMappers:
+    - name: groups
+      protocol: openid-connect
+      protocolMapper: oidc-group-membership-mapper
+      config: {claim.name: groups, full.path: "false", id.token.claim: "true"}
 keycloak_nifi_client:
   clientId: nifi
   standardFlowEnabled: true

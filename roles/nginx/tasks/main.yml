@@ -17,7 +17,7 @@
     name: nginx
     directories:
       /srv/dms/nginx: {owner: www-data, mode: "0700"}
-    files: "{{ nginx_files | combine(nginx_certified | dms.platform.certificate_files(nginx_keys)) }}"
+    files: "{{ nginx_files | combine(nginx_certified | dms.platform.certificate_files(nginx_keys), nginx_client_files) }}"
     units:
       nginx:
         description: nginx

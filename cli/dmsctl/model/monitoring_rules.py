@@ -1,0 +1,40 @@
+"""Mistakes in where alerts go that no single value shows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dmsctl.model.certificates import read_certificates
+from dmsctl.model.problems import Refused
+from dmsctl.model.rules import Finding
+from dmsctl.model.schema import AlertMail, AlertWebhook
+from dmsctl.model.topology import Topology
+
+
+def recipients(topology: Topology) -> list[str]:
+    if not (mail := topology.platform.monitoring.mail):
+        return []
+    admins = [user.email for user in topology.platform.users.values() if user.admin and not user.disabled]
+    return list(dict.fromkeys(mail.to or filter(None, admins)))
+
+
+def _receivers(topology: Topology) -> dict[str, AlertMail | AlertWebhook]:
+    monitoring = topology.platform.monitoring
+    return {**({"mail": monitoring.mail} if monitoring.mail else {}), **monitoring.called}
+
+
+def findings(topology: Topology, folder: Path) -> Iterator[Finding]:
+    if topology.platform.monitoring.mail and not recipients(topology):
+        message = "monitoring.mail has nobody to write to."
+        yield ("monitoring", "mail"), message, "Add to: with an address, or give an admin an email."
+    for key, receiver in _receivers(topology).items():
+        try:
+            if receiver.ca:
+                read_certificates(folder, receiver.ca)
+        except Refused as refusal:
+            yield ("monitoring", *key.split("."), "ca"), f"monitoring.{key}.ca {refusal.predicate}.", refusal.advice
+
+
+def placement_findings(topology: Topology) -> Iterator[Finding]:
+    if _receivers(topology) and "monitoring" not in topology.services:
+        message = "monitoring says where alerts go, but no host runs monitoring."
+        yield ("monitoring",), message, "Add monitoring to a host's services."
