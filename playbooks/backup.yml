@@ -20,6 +20,7 @@
 
         - name: Prepare secrets, and fetch software
           dms.platform.prepare:
+            starts_nothing: true
           run_once: true
           register: dms_run
 

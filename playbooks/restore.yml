@@ -91,6 +91,14 @@
   hosts: all
   gather_facts: false
   tasks:
+    - name: Note that the data is of an earlier version now
+      ansible.builtin.import_role:
+        name: dms.platform.host
+        tasks_from: membership
+      vars:
+        host_mark: "{{ dms_run.mark | combine({'software': dms_run.software[1]}) }}"
+      when: dms_run.mark.software != dms_run.software[1] and ansible_play_hosts | length == ansible_play_hosts_all | length
+
     - name: Let backups and applies go on
       dms.platform.restore:
         step: end

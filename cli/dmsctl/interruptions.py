@@ -1,6 +1,7 @@
 """Which restarts a client would notice."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from dmsctl.model.topology import Topology
 from dmsctl.services import TABLE
@@ -18,6 +19,17 @@ def interrupted(topology: Topology, changes: Iterable[Mapping[str, str]]) -> lis
     return [
         f"Requests to {part} on {', '.join(names)} wait or fail while it restarts{_REASONS.get(part, '')}."
         for part, names in hosts.items()
+    ]
+
+
+def weakened(changes: Iterable[Mapping[str, str]], rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Of `status`'s rows, name the broken units that would have to stand in for one that restarts."""
+    restarts = {(change["host"], change["resource"]) for change in changes}
+    units = {unit for _, unit in restarts if TABLE[_PARTS[unit]].redundant}
+    return [
+        f"{row['unit']} on {row['host']} is not healthy, so clients may notice when it restarts on other hosts."
+        for row in rows
+        if row["unit"] in units and not row["healthy"] and (row["host"], row["unit"]) not in restarts
     ]
 
 

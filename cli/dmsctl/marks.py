@@ -79,6 +79,24 @@ def refuse_moves(left: Members, wanted: Members) -> None:
                 )
 
 
+def refuse_other_failover(marks: Marks, wanted: Members) -> None:
+    """A majority of other JournalNodes would know nothing of HDFS's latest changes."""
+
+    def running(members: Members, part: str) -> list[str]:
+        return sorted(name for name, member in members.items() if part in member["parts"])
+
+    for members in (mark["members"] for mark in marks.values()):
+        for part in ("journalnode", "namenode") if running(members, "journalnode") else ():
+            if running(members, part) != running(wanted, part):
+                raise BadInput(
+                    f"HDFS has failover, and its {part} hosts cannot change from {', '.join(running(members, part))}.\n"
+                    "  Put them back. dmsctl rebuild replaces one that is lost."
+                )
+        old, new = running(members, "hdfs-cluster"), running(wanted, "hdfs-cluster")
+        if old and new and old != new and running(wanted, "journalnode"):
+            raise BadInput(f"{old[0]} has the state of collections and backups.\n  List it before {new[0]}.")
+
+
 def refuse_empty_stand_ins(marks: Marks, wanted: Members, blank: Iterable[str]) -> None:
     """A new address must not quietly replace a host's data with nothing."""
     for name in blank:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
-from dmsctl import downloads, marks
+from dmsctl import downloads, marks, versions
 from dmsctl.artifacts.cache import Release
 from dmsctl.artifacts.catalog import recipes
 from dmsctl.environment import Environment
@@ -20,6 +21,17 @@ from dmsctl.services import TABLE
 
 Survey = Mapping[str, Mapping[str, Any]]
 """What the claim module found, by host."""
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What the run is, if not a plain apply."""
+
+    restores: list[str] | None = None
+    """The parts whose stores it brings back."""
+    upgrade: Mapping[str, Any] | None = None
+    """`backup` and `back`."""
+    starts_nothing: bool = False
 
 
 def _marks(survey: Survey) -> marks.Marks:
@@ -43,12 +55,15 @@ def _stock(members: marks.Members, left: marks.Members, releases: Mapping[str, R
 
 
 def prepare(
-    inventory: Inventory, survey: Survey, check: bool, tell: Callable[[str], None], restoring: bool = False
+    inventory: Inventory, survey: Survey, check: bool, tell: Callable[[str], None], purpose: Purpose
 ) -> dict[str, Any]:
     environment, topology, found = inventory.environment, inventory.topology, _marks(survey)
     marks.refuse_other_realm(found, topology.realm)
     marks.refuse_moves(left := marks.leftovers(found, inventory.members), inventory.members)
-    if not restoring:
+    marks.refuse_other_failover(found, inventory.members)
+    releases, running = releases_of(environment), versions.recorded(survey)
+    software, in_the_end = _software(inventory, running, releases, purpose)
+    if purpose.restores is None:
         _refuse_half_a_restore(survey)
         blank = [host for host, seen in survey.items() if not (seen["mark"] or seen["volume_in_use"])]
         marks.refuse_empty_stand_ins(found, inventory.members, blank)
@@ -76,7 +91,7 @@ def prepare(
         for name in renewed
     ]
 
-    changes += _provide_releases(inventory, survey, releases := releases_of(environment), check)
+    changes += _provide_releases(inventory, survey, releases, check)
     realm = topology.realm if "kerberos" in topology.services else None
     secrets = [
         *generate.lasting_names(topology),
@@ -88,10 +103,26 @@ def prepare(
         "authorized_keys": ssh.authorized_keys(environment, values)
         if topology.platform.provider == "openstack"
         else [],
-        "mark": mark,
+        "mark": {**mark, "software": software.as_marked()},
+        "software": [running.as_marked(), in_the_end.as_marked()],
         "changes": changes,
         "planned_secrets": renewed if check else [],
     }
+
+
+def _software(
+    inventory: Inventory, running: versions.Software, releases: Mapping[str, Release], purpose: Purpose
+) -> tuple[versions.Software, versions.Software]:
+    """Return what the marks say during this run, and after it."""
+    wanted = {name: release.recipe.version for name, release in releases.items()}
+    if purpose.restores is not None:
+        services = {store.service for host in inventory.topology.hosts.values() for store in host.stores}
+        return versions.restored(running, wanted, purpose.restores, services)
+    if purpose.upgrade is not None:
+        software = versions.upgraded(running, wanted, **purpose.upgrade)
+    else:
+        software = running if purpose.starts_nothing else versions.applied(running, wanted)
+    return software, software
 
 
 def _refuse_half_a_restore(survey: Survey) -> None:

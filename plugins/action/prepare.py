@@ -6,7 +6,7 @@ from ansible_collections.dms.platform.plugins.plugin_utils.action import Control
 from dmsctl.artifacts.bundle_in_use import bundle_in_use, refuse_other_systems
 from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
-from dmsctl.prepare import prepare, take_stock
+from dmsctl.prepare import Purpose, prepare, take_stock
 
 
 class ActionModule(ControllerAction):
@@ -24,4 +24,6 @@ class ActionModule(ControllerAction):
                 "--limit names only new hosts, which cannot tell what exists.\n"
                 "  Add one that is in use, or leave --limit out."
             )
-        return prepare(inventory, survey, self._task.check_mode, self.tell, "dms_restoring" in self.variables)
+        given = self.variables.get
+        purpose = Purpose(given("dms_stores"), given("dms_upgrade"), arguments.get("starts_nothing", False))
+        return prepare(inventory, survey, self._task.check_mode, self.tell, purpose)

@@ -30,6 +30,9 @@ _PASSED_ON = (
     "clock",
     "survey",
     "broken",
+    "software",
+    "unfinalized",
+    "disks",
 )
 
 

@@ -30,7 +30,7 @@ class LookupModule(LookupBase):
             "access_groups": governance.access_groups,
             "accounts": people.accounts,
             "alertmanager": lambda _: alerting.alertmanager_files(environment, SecretStore(environment).read()),
-            "backup": lambda _: settings.for_hosts(environment),
+            "backup": lambda _: settings.for_hosts(environment, variables["dms_run"]["software"][1]["versions"]),
             "backup_folder": lambda _: folder.packed(environment),
             "collections": governance.collections,
             "disabled": people.disabled,

@@ -82,6 +82,23 @@ class Platform:
         body, _, status = done.stdout.rpartition("\n")
         return int(status), body
 
+    def namenode_states(self, host, tickets):
+        """Return the state of each NameNode that answers."""
+        states = {}
+        for url in self.topology.namenode_urls:
+            curl = "KRB5CCNAME=%s curl -sS --noproxy '*' --connect-timeout 3 --negotiate -u : %s"
+            probe = self.host(host).run(curl, tickets, f"{url}/webhdfs/v1/?op=GETFILESTATUS")
+            if probe.succeeded:
+                states[url] = "standby" if "StandbyException" in probe.stdout else "active"
+        return states
+
+    def webhdfs(self, host, tickets):
+        urls = self.topology.namenode_urls
+        if len(urls) > 1:
+            urls = [url for url, state in self.namenode_states(host, tickets).items() if state == "active"]
+        assert urls, "No NameNode is active."
+        return f"{urls[0]}/webhdfs/v1"
+
     def clean_up(self):
         for host, path in self._workspaces.items():
             self.host(host).check_output("rm -r %s", path)

@@ -11,11 +11,12 @@ pytestmark = pytest.mark.service("collections")
 @pytest.fixture(scope="module")
 def ask(platform):
     """WebHDFS as one of the platform's own two accounts, with one request for each path."""
-    name, url = platform.client_of("namenode"), f"https://{platform.running('namenode').fqdn}:9871/webhdfs/v1"
+    name = platform.client_of("namenode")
     host, tickets = platform.host(name), f"{platform.workspace(name)}/collections"
     for user, secret in (("admin", "admin"), ("dms-verify", "verify")):
         password = platform.put_secret(name, f"kerberos/{secret}-password")
         host.check_output("kinit -c %s %s < %s", f"{tickets}-{user}", user, password)
+    url = platform.webhdfs(name, f"{tickets}-admin")
 
     def ask(user, method, paths, operation):
         urls = platform.put(name, "".join(f'url = "{url}{quote(path)}?op={operation}"\n' for path in paths))

@@ -16,9 +16,9 @@ class User:
         self.host = platform.host(name)
         self.tickets = f"{platform.workspace(name)}/tickets"
         self.folder = f"/user/dms-verify/{uuid.uuid4().hex}"
-        self.webhdfs = f"https://{platform.running('namenode').fqdn}:9871/webhdfs/v1"
         self.local_file = platform.put(name, CONTENT)
         self.output("kinit dms-verify < %s", platform.put_secret(name, "kerberos/verify-password"))
+        self.webhdfs = platform.webhdfs(name, self.tickets)
 
     def run(self, command, *arguments):
         return self.host.run(f"KRB5CCNAME=%s {command}", self.tickets, *arguments)
@@ -72,7 +72,7 @@ def test_webhdfs_is_refused_without_a_ticket(user):
 
 
 def test_datanode_is_refused_without_a_ticket(platform, user, written):
-    query = f"op=OPEN&user.name=hdfs&namenoderpcaddress={platform.running('namenode').fqdn}:8020"
+    query = f"op=OPEN&user.name=hdfs&namenoderpcaddress={platform.topology.hdfs_address.removeprefix('hdfs://')}"
     url = f"https://{platform.running('datanode').fqdn}:9865/webhdfs/v1{written}?{query}"
     reply = user.host.check_output("curl -sS --noproxy '*' -w %s %s", "\n%{http_code}", url)
     assert "Budapest" not in reply
@@ -82,3 +82,9 @@ def test_datanode_is_refused_without_a_ticket(platform, user, written):
 def test_home_of_another_user_is_refused(user):
     reply = user.run("curl -sS --noproxy '*' --negotiate -u : %s", f"{user.webhdfs}/user/admin?op=LISTSTATUS")
     assert "Permission denied" in reply.stdout
+
+
+@pytest.mark.service("journalnode")
+def test_one_namenode_is_active_and_the_other_stands_by(platform, user):
+    states = platform.namenode_states(platform.client_of("datanode"), user.tickets)
+    assert sorted(states.values()) == ["active", "standby"]

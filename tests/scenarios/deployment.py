@@ -66,6 +66,11 @@ class Deployment:
     def refusal(self, verb, *arguments, code=1):
         return self.dmsctl(verb, *arguments, expect=code).stderr
 
+    def killed_after(self, words, verb, *arguments):
+        with subprocess.Popen(self.command(verb, *arguments), stderr=subprocess.PIPE, text=True) as process:
+            assert any(words in line for line in process.stderr)
+            process.kill()
+
     def ssh(self, host, line, **options):
         return self.dmsctl("ssh", host, "--", line, **options).stdout.strip()
 

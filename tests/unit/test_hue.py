@@ -1,9 +1,14 @@
 import hashlib
+import runpy
 import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import requests
 
 from dmsctl.artifacts.image import current_digest, repository_of
+from dmsctl.collection import COLLECTION
 from dmsctl.errors import Failure
 from dmsctl.model.problems import InvalidFile
 from dmsctl.prepare import download_first
@@ -53,3 +58,26 @@ def test_archive_of_hues_folder_alone_is_refused_and_not_pinned(write, tmp_path)
     with pytest.raises(Failure, match="must be a whole system"):
         download_first(environment)
     assert not list(environment.folder.glob("locks/*"))
+
+
+def test_requests_for_the_first_namenode_reach_the_active_one(monkeypatch):
+    class NameNode(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_active = self.server is active
+            self.send_response(200 if is_active else 403)
+            self.end_headers()
+            self.wfile.write(self.path.encode() if is_active else b'{"exception":"StandbyException"}')
+
+    monkeypatch.setattr(requests.Session, "request", requests.Session.request)  # put back afterwards
+    with HTTPServer(("127.0.0.1", 0), NameNode) as first, HTTPServer(("127.0.0.1", 0), NameNode) as second:
+        for server in (first, second):
+            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        urls = [f"http://127.0.0.1:{server.server_port}" for server in (first, second)]
+        runpy.run_path(COLLECTION / "roles/hue/files/dms_hue/failover.py")["install"](urls)
+        active = second
+        assert requests.get(f"{urls[0]}/webhdfs/v1/a?op=OPEN").text == "/webhdfs/v1/a?op=OPEN"
+        second.shutdown()
+        second.server_close()
+        active = first
+        assert requests.get(f"{urls[0]}/webhdfs/v1/b").text == "/webhdfs/v1/b"
+        first.shutdown()

@@ -20,8 +20,9 @@ from dmsctl.errors import BadInput, Failure
 from dmsctl.model.problems import suggest
 from dmsctl.model.values import format_size
 from dmsctl.prepare import releases_of
+from dmsctl.versions import SERVICES_WITH_DATA_OF
 
-_WITH_DATA_OF_THEIR_VERSION = ("atlas", "ckan", "keycloak", "nifi", "ranger", "solr", "vault")
+_WITH_DATA_OF_THEIR_VERSION = SERVICES_WITH_DATA_OF.keys() - {"hadoop"}  # a backup has HDFS's files as files
 
 
 def of_environment(backups: list[Backup], source: Environment) -> list[Backup]:

@@ -12,9 +12,11 @@ from dmsctl.model.topology import Host, Topology
 from dmsctl.prepare import releases_of
 from dmsctl.secrets.store import SecretStore
 from dmsctl.services import TABLE
+from dmsctl.versions import Versions
 
 
-def for_hosts(environment: Environment) -> dict[str, Any]:
+def for_hosts(environment: Environment, running: Versions) -> dict[str, Any]:
+    """Before an upgrade, the file names other versions than those that are `running`."""
     topology, backup, releases = environment.topology, environment.platform.backup, releases_of(environment)
     assert backup
     return {
@@ -29,7 +31,7 @@ def for_hosts(environment: Environment) -> dict[str, Any]:
             "name": environment.name,
             "dmsctl": version("dmsctl"),
             "stores": list(stores.hosts_by_store(topology)),
-            "versions": {name: release.recipe.version for name, release in releases.items()},
+            "versions": {name: release.recipe.version for name, release in releases.items()} | running,
             "dns": dns.addresses(Inventory(environment)),
             "left_out": folder.contents(environment)[1],
         },

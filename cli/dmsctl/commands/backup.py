@@ -29,7 +29,8 @@ from dmsctl.process import run
 from dmsctl.secrets.store import SecretStore
 
 
-def back_up(environment: Environment, as_json: bool, verbosity: int) -> None:
+def make_backup(environment: Environment, verbosity: int) -> tuple[Backup, list[str]]:
+    """Return it, and the IDs of those that have expired."""
     section, started = section_of(environment), time.time()
     if not (environment.topology.backup_leader and SecretStore(environment).read().get("ca/certificate")):
         raise Failure(f"There is nothing to back up yet.\n  Build it with: dmsctl apply -e {environment.handle}")
@@ -43,7 +44,12 @@ def back_up(environment: Environment, as_json: bool, verbosity: int) -> None:
         made = next((backup for backup in backups if backup.id == id_at(started) and not backup.lacks), None)
         if not made:
             raise Failure(f"The hosts have saved their data, but {repository.name} does not have all of it.")
-        expired = [] if section.append_only else expire(repository, backups, section.keep)
+        return made, [] if section.append_only else expire(repository, backups, section.keep)
+
+
+def back_up(environment: Environment, as_json: bool, verbosity: int) -> None:
+    started = time.time()
+    made, expired = make_backup(environment, verbosity)
     if as_json:
         print_json({**_described(made), "expired": expired, "seconds": round(time.time() - started)})
         return

@@ -7,17 +7,16 @@ from typing import Any
 from rich.text import Text
 
 from dmsctl import dns
-from dmsctl.commands.output import counted, messages, notify, print_json, results
+from dmsctl.commands.output import counted, messages, notify, print_changes, print_json, results
 from dmsctl.commands.progress import run_to_the_end, run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
+from dmsctl.interruptions import interrupted
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.people import password_name
 from dmsctl.playbook import Outcome, changes_in
 from dmsctl.services import SERVICES
-
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def selection(limit: str | None, tags: str | None, skip_tags: str | None) -> list[str]:
@@ -25,31 +24,33 @@ def selection(limit: str | None, tags: str | None, skip_tags: str | None) -> lis
     return [f"--{option}={value}" for option, value in options.items() if value]
 
 
-def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> None:
-    outcome = run_to_the_end(environment, "site", ["--check", "--diff", *selected], verbosity)
+def planned(environment: Environment, arguments: list[str], verbosity: int) -> tuple[Outcome, list[dict[str, str]]]:
+    outcome = run_to_the_end(environment, "site", ["--check", "--diff", *arguments], verbosity)
     changes = [
         {**change, **({"diff": diffs[change["resource"]]} if change["resource"] in diffs else {})}
         for event in outcome.events
         for diffs in [_diffs(event.get("diff"))]
         for change in changes_in(event)
     ]
-    changes += _still_to_install(environment, changes)
+    return outcome, changes + _still_to_install(environment, changes)
+
+
+def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> None:
+    outcome, changes = planned(environment, selected, verbosity)
+    interruptions = interrupted(environment.topology, changes)
     if as_json:
-        print_json({"changes": changes, "leftovers": outcome.gathered("losses"), "quota": outcome.gathered("quota")})
+        gathered = {"leftovers": outcome.gathered("losses"), "quota": outcome.gathered("quota")}
+        print_json({"changes": changes, "interruptions": interruptions, **gathered})
         return
-    for host in dict.fromkeys(change["host"] for change in changes):
-        results.print(host, style="bold")
-        for change in (change for change in changes if change["host"] == host):
-            results.print(Text.assemble((f"  {change['action']:8}", "yellow"), change["resource"]))
-            # A new file's diff is the whole file, and a first plan would drown in them.
-            for line in change.get("diff", "").splitlines() if change["action"] == "update" else ():
-                results.print(f"          {line}", style=_DIFF_STYLES.get(line[0]))
+    print_changes(changes)
     if quota := outcome.gathered("quota"):
         results.print("quota", style="bold")
     for row in quota:
         free = "no limit" if row["free"] is None else f"{row['free']} free"
         results.print(f"  {row['resource']}: {row['needed']} needed, {free}")
     results.print(f"apply would make {counted(len(changes), 'change')}." if changes else "No changes.")
+    for sentence in interruptions:
+        notify(sentence)
     _name_prune(environment, outcome)
 
 

@@ -21,22 +21,30 @@ def ssh(environment: Environment, host: str, command: list[str]) -> NoReturn:
     become(access_to(environment).root_command(host, line or None, *flags))
 
 
-def logs(environment: Environment, service: str, only_host: str | None, lines: int, follow: bool) -> int:
-    units: dict[str, dict[str, list[str]]] = {}
+def units_named(environment: Environment, service: str | None, only_hosts: list[str]) -> dict[str, list[str]]:
+    """Return each host's units of a service, part or role, in the order in which they start."""
+    units: dict[str | None, dict[str, list[str]]] = {None: {}}
     for host in environment.topology.hosts.values():
         for part in host.parts:
+            role = [] if TABLE[part].role in TABLE else [TABLE[part].role]
             for unit in TABLE[part].units:
-                for name in {part, unit}:
+                for name in {part, unit, *role, *([] if part == "host" else [None])}:
                     units.setdefault(name, {}).setdefault(host.name, []).append(unit)
     if service not in units:
-        raise BadInput(f"This environment has no service {service}.\n  {suggest(service, sorted(units))}")
-    if only_host and only_host not in units[service]:
-        raise BadInput(f"{service} does not run on {only_host}.\n  {suggest(only_host, units[service])}")
-    hosts, access = [only_host] if only_host else list(units[service]), access_to(environment)
+        names = sorted(filter(None, units))
+        raise BadInput(f"This environment has no service {service}.\n  {suggest(service or '', names)}")
+    for host_name in only_hosts:
+        if host_name not in units[service]:
+            raise BadInput(f"{service or 'A service'} does not run on {host_name}.\n  {suggest(host_name, units[service])}")
+    return {name: found for name, found in units[service].items() if name in only_hosts or not only_hosts}
+
+
+def logs(environment: Environment, service: str, only_host: str | None, lines: int, follow: bool) -> int:
+    hosts, access = units_named(environment, service, [only_host] if only_host else []), access_to(environment)
 
     def print_log(host: str) -> int:
         command = ["journalctl", "--quiet", "--output=short-iso", f"--lines={lines}", *["--follow"] * follow]
-        command += (f"--unit={unit}" for unit in units[service][host])
+        command += (f"--unit={unit}" for unit in hosts[host])
         ssh = access.root_command(host, shlex.join(command))
         with subprocess.Popen(ssh, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as journal:
             for line in journal.stdout or ():  # whole lines, so that hosts do not garble each other's

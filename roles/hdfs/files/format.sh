@@ -2,6 +2,7 @@
 # Formats beside FOLDER and then renames it, so that a format cut short never passes for whole.
 set -eu
 folder=$1 exclude_file=$2 cluster=$3
+shift 3 # the rest are options for Hadoop
 
 exec 9>/run/dms-busy
 flock 9
@@ -12,6 +13,6 @@ rm -rf "$folder.new"
 cd /
 runuser -u hdfs -- touch "$exclude_file"
 runuser -u hdfs -- /usr/local/bin/hdfs namenode -D "dfs.namenode.name.dir=file://$folder.new" \
-    -D dfs.namenode.shared.edits.dir= -format -nonInteractive -clusterId "$cluster"
+    "$@" -format -nonInteractive -clusterId "$cluster"
 sync -f "$folder.new"
 mv "$folder.new" "$folder"

@@ -36,5 +36,8 @@
 
 - name: Format the NameNode
   ansible.builtin.script:
-    cmd: format.sh {{ hdfs_name_dir }} {{ hdfs_exclude_file }} CID-{{ dms_run.mark.environment }}
+    # The journals are formatted later, from this folder.
+    cmd: >-
+      format.sh {{ hdfs_name_dir }} {{ hdfs_exclude_file }} CID-{{ dms_run.mark.environment }}
+      {{ '-Ddfs.namenode.shared.edits.dir=' if hdfs_fails_over else '' }}
     creates: "{{ hdfs_name_dir }}"

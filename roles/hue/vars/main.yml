@@ -18,6 +18,7 @@ hue_server:
   workers: "{{ hue_workers | int }}"
   threads: "{{ hue_threads | int }}"
   subject_prefix: "{{ dms.subject_prefix }}"
+  namenodes: "{{ dms.hdfs.urls }}"
   ini: "{{ hue_ini | combine(hue_settings, recursive=true) }}"
 
 hue_files:
@@ -31,6 +32,8 @@ hue_files:
     content: "{{ lookup('file', 'log.conf') }}\n"
   /usr/local/lib/dms/dms_hue/__main__.py:
     content: "{{ lookup('file', 'dms_hue/__main__.py') }}\n"
+  /usr/local/lib/dms/dms_hue/failover.py:
+    content: "{{ lookup('file', 'dms_hue/failover.py') }}\n"
   /usr/local/lib/dms/dms_hue/files.py:
     content: "{{ lookup('file', 'dms_hue/files.py') }}\n"
   /usr/local/lib/dms/dms_hue/logs.py:

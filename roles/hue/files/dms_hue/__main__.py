@@ -29,8 +29,9 @@ def load_hue() -> Any:
     logging.disable(logging.WARNING)  # Hue warns at nearly every request, whatever log.conf says
     call_command("migrate", interactive=False, verbosity=0)
 
-    from dms_hue import files, pages, sign_in
+    from dms_hue import failover, files, pages, sign_in
 
+    failover.install(SETTINGS["namenodes"])
     files.install()
     pages.install()
     sign_in.install(SETTINGS["subject_prefix"])
