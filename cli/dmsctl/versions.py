@@ -110,11 +110,15 @@ def _gone_back(software: Software, wanted: Versions) -> Software:
     if "hadoop" not in software.previous:
         raise BadInput("No upgrade of HDFS is there to go back from.")
     if wanted.get("hadoop") != software.previous["hadoop"]:
-        raise BadInput(f"--back returns to the Hadoop from before.\n  Set hdfs.version to {software.previous['hadoop']}.")
+        raise BadInput(
+            f"--back returns to the Hadoop from before.\n  Set hdfs.version to {software.previous['hadoop']}."
+        )
     return applied(software, wanted, exempt=["hadoop"])
 
 
-def restored(software: Software, wanted: Versions, stores: Iterable[str], services: set[str]) -> tuple[Software, Software]:
+def restored(
+    software: Software, wanted: Versions, stores: Iterable[str], services: set[str]
+) -> tuple[Software, Software]:
     """Return what the marks say during a restore of these parts' stores, and what they say after it."""
     kept = services - {store.service for part in stores if (store := TABLE[part].store)}
     exempt = [name for name, owners in SERVICES_WITH_DATA_OF.items() if name != "hadoop" and not owners & kept]

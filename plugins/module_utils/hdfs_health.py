@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import socket
 import ssl
-from pathlib import Path
 from typing import Any
 
 from .clients import AUTHORITY
@@ -40,7 +39,7 @@ def probe_journalnode(url: str, principal: str) -> None:
 
 def probe_zookeeper(host: str, port: str) -> None:
     tls = ssl.create_default_context(cafile=AUTHORITY)
-    tls.load_cert_chain(*(Path("/etc/dms/tls", name) for name in ("host.crt", "host.key")))
+    tls.load_cert_chain("/etc/dms/tls/host.crt", "/etc/dms/tls/host.key")
     with socket.create_connection((host, int(port)), 10) as plain, tls.wrap_socket(plain, server_hostname=host) as line:
         line.sendall(b"srvr")
         if b"Mode: " not in line.makefile("rb").read():

@@ -21,7 +21,7 @@ class SteadyClient:
         lab.ssh(host, f"kinit -c {self.folder}/tickets admin", stdin=lab.secret("kerberos/admin-password"))
         lab.ssh(
             host,
-            f"systemd-run --unit={self.unit} --working-directory={self.folder} --setenv=KRB5CCNAME={self.folder}/tickets "
+            f"systemd-run --unit={self.unit} --working-directory={self.folder} -E KRB5CCNAME={self.folder}/tickets "
             f"-p StandardOutput=file:{self.folder}/rounds -p StandardError=file:{self.folder}/log "
             '/opt/dms/java-17*/bin/java -Xmx128m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$(hdfs classpath)" '
             f"SteadyClient.java /user/admin/{self.unit} stop",
@@ -62,7 +62,9 @@ def roles(lab):
 
 def lose(lab, host):
     """It falls silent, as in a power cut: no connection is closed, and none is refused."""
-    rules = " ".join(f"chain {way} {{ type filter hook {way} priority -500; policy drop; }};" for way in ("input", "output"))
+    rules = " ".join(
+        f"chain {way} {{ type filter hook {way} priority -500; policy drop; }};" for way in ("input", "output")
+    )
     script = f'nft "table inet lost {{ {rules} }}"; systemctl poweroff --force --force'
     lab.ssh(host, f"systemd-run --on-active=1 --timer-property=AccuracySec=1ms sh -c '{script}'")
     eventually(lambda: lab.dmsctl("ssh", host, "--", "true", expect=None).returncode)

@@ -41,7 +41,9 @@ def test_restart_is_noticed_where_nothing_stands_in(write):
 
 def test_failover_is_gained_and_then_keeps_its_hosts(write):
     def change(before, after):
-        marks.refuse_other_failover({"one": {"members": Inventory(write(before)).members}}, Inventory(write(after)).members)
+        marks.refuse_other_failover(
+            {"one": {"members": Inventory(write(before)).members}}, Inventory(write(after)).members
+        )
 
     change(ALONE, PAIR)
     for after in (ALONE, PAIR.replace("three", "four"), PAIR.replace("two", "four")):

@@ -25,7 +25,9 @@ def balance(environment: Environment, threshold: int, plan_only: bool, as_json: 
         return
     table = Table("Host", "Used", "Size", "From the average", box=None, pad_edge=False)
     for disk in outcome.gathered("disks"):
-        table.add_row(disk["host"], format_size(disk["used"]), format_size(disk["size"]), f"{disk['off_average']:+.1f} %")
+        table.add_row(
+            disk["host"], format_size(disk["used"]), format_size(disk["size"]), f"{disk['off_average']:+.1f} %"
+        )
     results.print(table)
     is_due = plan_only and outcome.changes
     results.print("balance would move blocks." if is_due else f"Each is within {threshold} % of the average.")

@@ -35,7 +35,9 @@ def units_named(environment: Environment, service: str | None, only_hosts: list[
         raise BadInput(f"This environment has no service {service}.\n  {suggest(service or '', names)}")
     for host_name in only_hosts:
         if host_name not in units[service]:
-            raise BadInput(f"{service or 'A service'} does not run on {host_name}.\n  {suggest(host_name, units[service])}")
+            raise BadInput(
+                f"{service or 'A service'} does not run on {host_name}.\n  {suggest(host_name, units[service])}"
+            )
     return {name: found for name, found in units[service].items() if name in only_hosts or not only_hosts}
 
 

@@ -13,7 +13,7 @@
         base64: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/keystore') }}"
         secret: true
       /srv/dms/zookeeper/myid:
-        content: "{{ zookeeper_names.index(dms_host.fqdn) + 1 }}\n"
+        content: "{{ (zookeeper_names.index(dms_host.fqdn) + 1) | string }}\n"
     units:
       zookeeper:
         description: ZooKeeper, which elects the active NameNode

@@ -22,7 +22,9 @@ def lab(environment):
     with environment("years", PLAIN) as lab:
         lab.set("backup", {"repository": str(lab.folder.parent / "backups")})
         lab.dmsctl("apply")
-        lab.hdfs("seq 20000000 > /var/tmp/old && hdfs dfs -Ddfs.blocksize=4m -put /var/tmp/old /user/admin/old", "admin")
+        lab.hdfs(
+            "seq 20000000 > /var/tmp/old && hdfs dfs -Ddfs.blocksize=4m -put /var/tmp/old /user/admin/old", "admin"
+        )
         yield lab
 
 
