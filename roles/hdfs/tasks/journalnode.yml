@@ -19,7 +19,7 @@
       vars:
         hdfs_daemon: journalnode
         hdfs_class: qjournal.server.JournalNode
-        hdfs_versions: "{{ hdfs_other_journals.results | map(attribute='version', default=none) | select }}"
+        hdfs_versions: "{{ hdfs_other_journals.results | map(attribute='version', default='') | select }}"
         # Only a format of all of them would give one that has lost its folder a new one. With this, it catches up.
         hdfs_empty_journal:
           directories:
