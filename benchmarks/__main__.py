@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [small] [scale] [catalogue] [moving] [restoring] [cloud]. Each builds what it needs."""
+"""Usage: python -m benchmarks [SUITE ...], with names from SUITES. Each builds what it needs."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import catalogue, converging, moving, provisioning, restoring, scale, transfers
+from benchmarks import catalogue, converging, lasting, moving, provisioning, restoring, scale, transfers
 from benchmarks.comparison import Comparison
 from dmsctl.process import run
 
@@ -34,6 +34,8 @@ SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "catalogue": partial(on_a_lab, Path(__file__).with_name("catalogue.yml"), [catalogue.compare]),
     "moving": moving.compare,
     "restoring": restoring.compare,
+    "failover": lasting.failover,
+    "growth": lasting.growth,
     "cloud": provisioning.compare,
 }
 
