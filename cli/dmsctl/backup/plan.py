@@ -66,7 +66,9 @@ class Plan:
         ]
         saved = (backup.records[NAMESPACE] for backup in backups if NAMESPACE in backup.records)
         candidates += (
-            ({"time": record["time"], "host": None}, record) for record in saved if record["pool"] in survey.pools
+            ({"time": record.get("checkpoint_time", record["time"]), "host": None}, record)
+            for record in saved
+            if record["pool"] in survey.pools
         )
         if candidates:
             self.namespace, record = max(candidates, key=lambda candidate: candidate[0]["time"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from ..hdfs_images import newest_image
@@ -12,6 +13,8 @@ from . import ckan, databases, folders, hdfs_restoring, hdfs_saving, kdc
 from .catalog import Record, Saving
 from .restic import Repository
 from .store import Store
+
+_FAILOVER = Path("/etc/systemd/system/hdfs-failover.service")
 
 
 class Kind(NamedTuple):
@@ -23,6 +26,8 @@ def _save_namespace(saving: Saving, store: Store) -> None:
     if not (image := newest_image(DATA_ROOT / "namenode/name")):
         raise Refusal("The NameNode has no namespace.")
     saving.record["pool"] = image["pool"]
+    if _FAILOVER.exists():  # a standby has no edits of its own
+        saving.record["checkpoint_time"] = image["time"]
     folders.save(saving, store)
 
 

@@ -6,7 +6,7 @@ from tests.scenarios.failover import SteadyClient, lose, roles
 
 PLAIN = """
 provider: lab
-domain: years.test
+domain: ha.test
 hosts:
   nn-1: {services: [namenode], volume: 5 GB}
   nn-2: {services: [secondary-namenode], volume: 5 GB}
@@ -90,7 +90,7 @@ def test_lost_host_of_the_active_namenode(lab, client):
 
 
 def test_rotations(lab, client):
-    serial = "openssl s_client -connect nn-1.years.test:9871 </dev/null 2>/dev/null | openssl x509 -noout -serial"
+    serial = "openssl s_client -connect nn-1.ha.test:9871 </dev/null 2>/dev/null | openssl x509 -noout -serial"
     before, processes = lab.ssh("admin", serial), pids(lab)
     assert not lab.json("rotate", "keytabs")["interruptions"]
     assert pids(lab) == processes
