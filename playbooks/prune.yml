@@ -39,6 +39,16 @@
       when: dms.provider == "static"
       changed_when: false
 
+- name: Make monitoring ready
+  hosts: all:!dms_retired
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Stop watching what leaves
+      ansible.builtin.import_role:
+        name: dms.platform.monitoring
+        tasks_from: before_prune
+
 - name: Make HDFS ready
   hosts: svc_namenode
   gather_facts: false
