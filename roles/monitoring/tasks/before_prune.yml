@@ -4,7 +4,8 @@
   dms.platform.service:
     name: monitoring-agent
     files: "{{ monitoring_health_settings }}"
+  when: "'monitoring-agent' in monitoring_staying_parts"
 
 - name: Stop watching the hosts that leave
   ansible.builtin.import_tasks: targets.yml
-  when: "'monitoring' in dms_host.parts"
+  when: "'monitoring' in monitoring_staying_parts"

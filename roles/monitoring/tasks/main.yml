@@ -72,6 +72,7 @@
             service:
               ExecStart: ["{{ dms_run.releases['oauth2-proxy'] }}/oauth2-proxy", --config=/etc/monitoring/sign-in.toml]
               Group: www-data # so that only nginx reaches its socket
+              SupplementaryGroups: dms-dashboard # for its settings
               RuntimeDirectory: monitoring-sign-in
               RuntimeDirectoryMode: "0750"
               UMask: "0007"

@@ -2,14 +2,18 @@
 monitoring_seed: "{{ lookup('dms.platform.secret', 'monitoring/watcher-seed') }}"
 monitoring_authority: /usr/local/share/ca-certificates/dms.crt
 monitoring_web_settings: /etc/monitoring-agent/web.json
+monitoring_staying_parts: "{{ dms_found.mark.members[inventory_hostname].parts | default([]) | intersect(dms_host.parts) }}"
 
 monitoring_web:
   tls_server_config:
-    cert_file: /etc/dms/tls/host.crt
+    cert_file: /etc/monitoring-agent/host.crt
     key_file: /etc/monitoring-agent/host.key
     client_auth_type: RequireAndVerifyClientCert
     client_ca_file: /etc/monitoring-agent/watcher.crt
 monitoring_exporter_files:
+  # The host's own copy is renewed minutes earlier, and would not fit this key until then.
+  /etc/monitoring-agent/host.crt:
+    content: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/certificate') }}"
   /etc/monitoring-agent/host.key:
     content: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/key') }}"
     secret: true
@@ -75,7 +79,7 @@ monitoring_prometheus:
 monitoring_curl:
   cert: "{{ monitoring_client.cert_file }}"
   key: "{{ monitoring_client.key_file }}"
-  connect-to: "::127.0.0.1:"
+  connect-to: '"::127.0.0.1:"' # unquoted, curl takes the first colons for the separator
 monitoring_amtool:
   alertmanager.url: https://127.0.0.1:9093
   http.config.file: /etc/monitoring/amtool-client.json

@@ -7,7 +7,7 @@ from email import message_from_bytes, policy
 from pathlib import Path
 
 from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
+from aiosmtpd.smtp import SMTP, AuthResult
 
 
 class Receiver:
@@ -24,6 +24,8 @@ def check_login(server, session, envelope, mechanism, login):
 
 
 if __name__ == "__main__":
+    # The prompts of Postfix and Exchange. Alertmanager knows no others.
+    SMTP.AuthLoginUsernameChallenge, SMTP.AuthLoginPasswordChallenge = "Username:", "Password:"
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain("/etc/dms/tls/host.crt", "/etc/dms/tls/host.key")
     both = {"hostname": "", "authenticator": check_login, "auth_required": True, "ready_timeout": 60}
