@@ -73,7 +73,9 @@ def test_missing_secret_is_named(write):
 
 
 def test_drill_tells_nobody(write):
-    assert document_for(write(FILE + RECEIVERS))["monitoring"] == {"retention": "1 week"}
+    drill = document_for(write(FILE + RECEIVERS))
+    assert drill["monitoring"] == {"retention": "1 week"}
+    assert receivers(write(yaml.safe_dump(drill))) == receivers(write(FILE))
 
 
 def test_show_hides_what_may_be_a_token(write, run):

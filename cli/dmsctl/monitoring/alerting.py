@@ -32,7 +32,7 @@ _ROUTE = {
     ],
 }
 _SUBJECT = (
-    '[{{ .CommonLabels.platform }}] {{ if eq .Status "resolved" }}Resolved: {{ end }}{{ .GroupLabels.alertname }}'
+    '{{ if eq .Status "resolved" }}Resolved: {{ end }}{{ .GroupLabels.alertname }}'
     "{{ with .CommonLabels.host }} on {{ . }}{{ end }}"
 )
 _TEXT = """\
@@ -95,7 +95,7 @@ def _mail(mail: AlertMail, address: str, environment: Environment, values: Mappi
         "hello": environment.topology.sites["monitoring"].host.fqdn,
         "require_tls": mail.port != _TLS_AT_ONCE,
         **({"auth_username": mail.user, "auth_password": values[_MAIL_PASSWORD]} if mail.user else {}),
-        "headers": {"Subject": _SUBJECT},
+        "headers": {"Subject": f"[{environment.platform.domain}] {_SUBJECT}"},
         "text": _TEXT,
         "html": "",
         "send_resolved": True,

@@ -14,6 +14,7 @@ class Receiver:
     async def handle_DATA(self, server, session, envelope):
         message = message_from_bytes(envelope.content, policy=policy.default)
         mail = {"to": envelope.rcpt_tos, "subject": message["Subject"], "text": message.get_body().get_content()}
+        mail["port"] = server.transport.get_extra_info("sockname")[1]
         with Path("/root/mails").open("a") as mails:
             mails.write(f"{json.dumps(mail)}\n")
         return "250 OK"

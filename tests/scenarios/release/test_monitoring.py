@@ -1,5 +1,6 @@
 """Monitoring as an admin meets it: the dashboard, and alerts at real receivers."""
 
+import html
 import json
 import re
 from datetime import timedelta
@@ -12,8 +13,10 @@ from tests.scenarios.people import Sites, chromium, submit
 
 from dmsctl.secrets import authority
 
+LAST_BACKUP = "/srv/dms/backup/last.json"
 ODD_ADDRESS = "{{.Status}}+ops@example.org"
 MAIL_PASSWORD = 'Győző "{{ x }}" \\ 🔑'
+ODD_FAILURE = '<b>{{ .Status }}</b> "Győző" \\n'
 FILE = f"""
 domain: watched.test
 hosts:
@@ -78,6 +81,7 @@ def start_receivers(lab):
 @pytest.fixture(scope="module")
 def watched(environment):
     with environment("watched", FILE) as lab:
+        lab.set("backup/repository", str(lab.folder.parent / "backups"))
         lab.dmsctl("secret set", "monitoring/mail-password", stdin=MAIL_PASSWORD)
         lab.dmsctl("secret set", "monitoring/webhooks/pager/token", stdin="the-pagers-token")
         lab.dmsctl("apply")
@@ -106,8 +110,10 @@ def test_admin_sees_the_dashboard_and_a_graph_and_signs_out(watched):
         card = page.locator("section", has=page.get_by_role("heading", name="data"))
         assert "✓ hdfs-datanode" in card.inner_text()
         card.get_by_role("link", name="Memory").click()
-        page.wait_for_selector(".rickshaw_graph svg path")
-        page.go_back()
+        page.wait_for_url(re.compile("range_input=1d"))
+        page.goto(page.url.replace("range_input=1d", "range_input=5m"))  # a day's steps are longer than this lab's life
+        page.wait_for_selector(".rickshaw_graph svg path", state="attached")
+        page.goto(watched.url)
         page.get_by_role("link", name="Sign out").click()
         page.wait_for_selector("#username")
 
@@ -162,8 +168,11 @@ def test_stopped_service_raises_its_alert_and_status_names_the_cause(watched):
     assert tokens == {"/pager?key=k": "Bearer the-pagers-token", "/alive": None}
 
 
-def test_served_certificate_lost_block_and_full_volume_raise_their_alerts(watched):
+def test_served_certificate_lost_block_full_volume_and_bad_backups_raise_their_alerts(watched):
     lab = watched.lab
+    lab.ssh("admin", "fallocate -l $(($(df -B1 --output=avail /srv/dms | tail -1) - 120000000)) /srv/dms/filler")
+    lab.ssh("admin", f"cat >{LAST_BACKUP}", stdin=json.dumps({"succeeded": 1000000000}))
+    lab.ssh("data", f"cat >{LAST_BACKUP}", stdin=json.dumps({"failure": ODD_FAILURE}))
     issuer = authority.Identity(lab.secret("ca/key"), lab.secret("ca/certificate"))
     with mock.patch.object(authority, "HOST_LIFE", timedelta(days=29)):
         short = authority.issue(issuer, "dashboard", ["monitoring.watched.test"])
@@ -171,7 +180,6 @@ def test_served_certificate_lost_block_and_full_volume_raise_their_alerts(watche
     lab.dmsctl("secret set", "monitoring/tls-key", stdin=short.key)
     lab.hdfs("echo lost | hdfs dfs -put - /tmp/lost", host="data")
     lab.ssh("data", "find /srv/dms/datanode -name 'blk_*' -delete && systemctl restart hdfs-datanode")
-    lab.ssh("admin", "fallocate -l $(($(df -B1 --output=avail /srv/dms | tail -1) - 120000000)) /srv/dms/filler")
     with lab.edited("monitoring/certificate", "short.crt"), lab.edited("monitoring/mail/port", 465):
         lab.dmsctl("apply", "--limit", "admin")
         # The file is a lasting one again, and nginx goes on serving what it has.
@@ -183,8 +191,15 @@ def test_served_certificate_lost_block_and_full_volume_raise_their_alerts(watche
         assert watched.cause("CertificateExpiring", host="admin") == warnings["certificate"]["warning"]
         assert watched.cause("MissingBlocks", host="data") == "1 blocks are missing."
         assert watched.cause("DiskFilling", host="admin", mountpoint="/srv/dms").endswith("% is free.")
-        eventually(lambda: watched.mails("/srv/dms on admin is filling up."))
-    lab.ssh("admin", "rm /srv/dms/filler")
+        assert eventually(lambda: watched.mails("/srv/dms on admin is filling up."))
+        assert "stale: it is from 2001-09-09" in watched.cause("StaleBackup", host="admin")
+        assert watched.cause("StaleBackup", host="data") == f"The last backup failed. {ODD_FAILURE}"
+        assert ODD_FAILURE in html.unescape(page := watched.sign_in("marta")[1].text)
+        assert ODD_FAILURE not in page
+        assert eventually(lambda: watched.mails(ODD_FAILURE))
+        assert eventually(lambda: [mail for mail in watched.received("mails") if mail["port"] == 465])
+    lab.ssh("admin", f"rm /srv/dms/filler {LAST_BACKUP}")
+    lab.ssh("data", f"rm {LAST_BACKUP}")
     lab.hdfs("hdfs dfs -rm -skipTrash /tmp/lost", host="data")
     lab.dmsctl("apply")
 
