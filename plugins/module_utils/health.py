@@ -40,7 +40,7 @@ def of_services(units: dict[str, Any], checks: dict[str, Any]) -> list[Finding]:
     if checks["ranger"]:
         found.append(_of_ranger_plugin(checks["ranger"]))
     if checks["backs_up"]:
-        figures = {"backup_timestamp_seconds": state._last().get("succeeded")}
+        figures = {"backup_timestamp_seconds": state.last().get("succeeded")}
         found.append(_finding("backup", "last backup", "backup", state.problem(), figures=figures))
     if RESTORING.exists():
         found.append(_finding("restore", "restore", "degraded", "A restore has not ended."))

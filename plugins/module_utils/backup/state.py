@@ -22,12 +22,12 @@ def settings() -> dict[str, Any]:
     return dict(json.loads(BACKUP_SETTINGS.read_bytes())["backup"])
 
 
-def _last() -> dict[str, Any]:
+def last() -> dict[str, Any]:
     return dict(json.loads(_LAST.read_bytes())) if _LAST.exists() else {}
 
 
 def note(**news: Any) -> None:
-    write_whole(_LAST, json.dumps({**_last(), **news}))
+    write_whole(_LAST, json.dumps({**last(), **news}))
 
 
 def note_continued(store: str) -> None:
@@ -39,9 +39,9 @@ def note_continued(store: str) -> None:
 def problem() -> str | None:
     if not (BACKUP_SETTINGS.exists() and TURN.exists()):
         return "It is not installed."
-    if failure := _last().get("failure"):
+    if failure := last().get("failure"):
         return f"The last backup failed. {failure}"
-    succeeded = _last().get("succeeded")
+    succeeded = last().get("succeeded")
     if time.time() - (succeeded or TURN.stat().st_mtime) < 2 * settings()["every"]:
         return None
     if not succeeded:
