@@ -103,11 +103,13 @@ def _mark(healthy: bool) -> Text:
 def _print_services(rows: list[dict[str, Any]]) -> None:
     table = Table("", "Host", "Service", "Unit", "URL", box=None, pad_edge=False)
     table.columns[-1].overflow = "fold"
+    shown = set[str | None]()
     for row in rows:
         if row["name"] not in ("host", "volume") or not row["healthy"] or row["warning"]:
             name = f"{row['name']}, {row['role']}" if "role" in row else row["name"]
             mark = Text("!", "yellow") if row["warning"] else _mark(row["healthy"])
-            table.add_row(mark, row["host"], name, row["unit"], row["url"])
+            table.add_row(mark, row["host"], name, row["unit"], None if row["url"] in shown else row["url"])
+            shown.add(row["url"])
     results.print(table, soft_wrap=False)
     for note in dict.fromkeys(row["note"] for row in rows if "note" in row):
         results.print(f"\n{note}", style="yellow")
