@@ -174,3 +174,5 @@ def _print_way_in(inventory: Inventory) -> None:
         if service in inventory.topology.services:
             password = f"dmsctl secret get {env} {service}/admin-password"
             section(service.title(), inventory.web.url(service), f"Sign in as admin. Password:  {password}")
+    if "monitoring" in inventory.topology.services:
+        section("Alerts", inventory.web.url("monitoring"), "Sign in as a user with admin: true.")
