@@ -1,14 +1,15 @@
 import hashlib
 import json
 import os
+import shutil
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from dmsctl import people
 from dmsctl.backup import folder
+from dmsctl.backup.adoption import Adoption
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 from dmsctl.playbook import Outcome
@@ -197,11 +198,11 @@ def test_key_in_a_folder_that_cannot_be_written_is_refused_up_front(write, monke
 @pytest.mark.parametrize("renames", range(5))
 def test_secrets_open_wherever_a_change_of_key_dies(write, monkeypatch, renames):
     before, old = (store := built(environment := write(PLATFORM))).read(), store.key()
-    allowed, replace = iter(range(renames)), Path.replace
-    with monkeypatch.context() as dying, suppress(StopIteration):
-        dying.setattr(Path, "replace", lambda *paths: (next(allowed), replace(*paths)))
-        rotate(VaultKey, environment)
-        pytest.fail("It has outlived its renames.")
+    allowed, replace = [*range(renames)], Path.replace
+    with monkeypatch.context() as dying:
+        dying.setattr(Path, "replace", lambda *paths: (allowed.pop(), replace(*paths)))
+        with pytest.raises(IndexError, match="pop from empty list"):
+            rotate(VaultKey, environment)
     assert store.read().items() >= before.items()
     drawn = [file.read_bytes().strip() for file in store.key_files.candidates() if file.read_bytes().strip() != old]
 
@@ -209,3 +210,29 @@ def test_secrets_open_wherever_a_change_of_key_dies(write, monkeypatch, renames)
     assert (store.read(), store.key_files.candidates()) == (before, [store.key_files.named])
     assert old != store.key()
     assert drawn in ([], [store.key()])
+
+
+def test_stale_draft_never_takes_the_place_of_the_key(write):
+    store = built(environment := write(PLATFORM))
+    VaultKey(environment, Hosts(environment), print).enter(0)
+    key = store.key()
+    store.key_files.draw()
+    rotate(VaultKey, environment)
+    assert store.key() == store.key_files.named.read_bytes().strip() == key
+
+
+def test_new_key_of_an_environment_that_was_never_applied_makes_no_host(write):
+    environment = write(f"{PLATFORM}backup: {{repository: /srv/safe}}")
+    with (store := SecretStore(environment)).edit(print) as values:
+        values["sources/a/password"] = "1"
+    old = store.key()
+    assert rotate(VaultKey, environment) == []
+    assert (store.read(), store.key() != old) == ({"sources/a/password": "1"}, True)
+
+
+def test_backup_from_the_middle_of_a_rotation_does_not_bring_it_back(write, tmp_path):
+    store = built(environment := write(PLATFORM))
+    rotate(Passwords, environment, fails_at=1)
+    shutil.copytree(environment.folder, tmp_path / "saved")
+    rotate(Passwords, environment)
+    assert Adoption(store, SecretStore(Environment(tmp_path / "saved")), same_repository=True).values == {}

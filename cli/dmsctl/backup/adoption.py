@@ -12,10 +12,11 @@ class Adoption:
     def __init__(self, ours: SecretStore, theirs: SecretStore, same_repository: bool) -> None:
         self.ours, self.theirs = ours, theirs
         own, saved = ours.read(), theirs.read()
+        saved.pop(NOTE, None)  # a rotation that was under way then would bring former passwords back
         if ours.environment.id == theirs.environment.id:
             self.values = {name: value for name, value in saved.items() if name not in own}
         else:
-            kept = ("hosts/", "ssh/", "backup/", NOTE, *(["ca/"] if "ca/key" in own else []))
+            kept = ("hosts/", "ssh/", "backup/", *(["ca/"] if "ca/key" in own else []))
             # What the operator has set for this environment's own sites and sources stays too.
             chosen = {name for name in own if name.startswith("sources/") or name.endswith("/tls-key")}
             self.values = {

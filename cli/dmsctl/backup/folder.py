@@ -26,7 +26,8 @@ def contents(environment: Environment) -> tuple[list[Path], dict[str, int]]:
     """Return the files that go in, and the size of those that do not. Our own come first, then the smallest."""
     top, store = environment.folder.resolve(), SecretStore(environment)
     keys = (*store.key_files.candidates(), *store.key_files.retired())
-    unwanted = {path.resolve() for path in (top / ".git", *keys, folder_of(environment)) if path}
+    repository = folder_of(environment) if environment.platform.backup else None
+    unwanted = {path.resolve() for path in (top / ".git", *keys, repository) if path}
     sizes: dict[Path, int] = {}
     for folder, inner, names in os.walk(top):
         inner[:] = [name for name in inner if Path(folder, name) not in unwanted]

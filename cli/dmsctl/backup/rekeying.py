@@ -23,9 +23,13 @@ def keys_back_from(key: bytes, repository: Repository) -> Iterator[bytes]:
     yield key
     snapshots = json.loads(repository("snapshots", "--json", "--no-lock", f"--tag={_TAG}"))
     links = {repository("dump", "--no-lock", snapshot["id"], f"/{_FILE}") for snapshot in snapshots}
-    while opened := {link: former for link in links if (former := decrypted(key, link))}:
+    untried = [key]
+    while untried:
+        later = untried.pop()
+        opened = {link: former for link in links if (former := decrypted(later, link))}
         links -= opened.keys()
-        yield (key := next(iter(opened.values())))
+        untried += opened.values()
+        yield from opened.values()
 
 
 def keep_former_key(repository: Repository, former: bytes, key: bytes) -> None:

@@ -65,6 +65,11 @@ class Rotation:
     def store(self) -> SecretStore:
         return SecretStore(self.environment)
 
+    @property
+    def backup_tags(self) -> str | None:
+        """Of the run that renews the hosts' copy of the secrets, which goes into the backups."""
+        return "backup" if self.environment.topology.backup_leader and "ca/key" in self.store.read() else None
+
     def plan(self) -> list[Change]:
         """Return what is still to change, or refuse. It writes nothing."""
         before, steps = self.store.read(), self.steps()
@@ -93,8 +98,7 @@ class Rotation:
             assert rotation
             self.conclude(values, rotation, outcomes[-1])
             del values[NOTE]
-        if self.environment.topology.backup_leader:  # it holds a copy of the secrets for the backups
-            outcomes.append(self._spread("backup"))
+        outcomes.append(self._spread(self.backup_tags))
         made = _renewed(before, values) + [change for outcome in outcomes for change in outcome.changes]
         return list({tuple(change.values()): change for change in made}.values())
 

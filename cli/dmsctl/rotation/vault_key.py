@@ -1,9 +1,8 @@
 """A new key to secrets.vault, and with it a new password for the backups."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
+from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import backups_in
 from ansible_collections.dms.platform.plugins.module_utils.backup.restic import NoRepository, Repository
 from ansible_collections.dms.platform.plugins.module_utils.process import Refusal
 from dmsctl.backup import rekeying
@@ -23,8 +22,7 @@ class VaultKey(Rotation):
     what = "vault-key"
 
     def steps(self) -> list[Step]:
-        concerns_hosts = self.environment.topology.backup_leader and "ca/key" in self.store.read()
-        return [Step(self._follow_key, "backup" if concerns_hosts else None)]
+        return [Step(self._follow_key, self.backup_tags)]
 
     def notes(self) -> list[str]:
         files = self.store.key_files
@@ -50,25 +48,22 @@ class VaultKey(Rotation):
         files = self.store.key_files
         if NOTE not in (values := self.store.read()):
             files.draw()
-            new_key = self._next_key()
-            with self._repository(values.get(BACKUP_PASSWORD)) as repository:
-                if repository:
-                    self._admit(repository, self.store.key(), new_key)
+            self._hand_over(values, self.store.key(), new_key := self._next_key())
         super().enter(number, new_key)
-        files.settle()
-        self.tell(
-            f"Keep a copy of {files.own}, and give it to your team with secrets.vault: "
-            "it is now the only key to this environment's secrets and backups."
-        )
+        if self.store.key_file == files.draft:
+            files.settle()
+        self.tell(f"Keep a copy of {self.store.key_file}, and give it to your team: only it opens secrets.vault now.")
 
     def conclude(self, values: Values, rotation: Unfinished, last: Outcome) -> None:
-        former, password = bytes.fromhex(rotation.former[_KEY]), values.get(BACKUP_PASSWORD)
-        former_password = rotation.former.get(BACKUP_PASSWORD, password)
-        with self._repository(password, former_password) as repository:
-            if repository and password:
-                self._admit(repository, former, self.store.key())  # a timer may have made the repository meanwhile
-                if former_password and former_password != password:
-                    self._withdraw(rekeying.repository_with(repository, password), former_password)
+        if BACKUP_PASSWORD not in values:
+            return
+        former = bytes.fromhex(rotation.former[_KEY])
+        # Again, since a timer may have made the repository meanwhile.
+        if not self._hand_over(values, former, self.store.key(), withdraw=True):
+            self.tell(
+                "No backup was found to hand over to the new key. If there is one, keep the old key, "
+                "and rotate vault-key again once backup.repository leads to it."
+            )
 
     def _own_changes(self) -> list[Change]:
         own, backup = self.store.key_files.own, self.environment.platform.backup
@@ -83,41 +78,47 @@ class VaultKey(Rotation):
 
     def _follow_key(self, values: Values, rotation: Unfinished) -> None:
         rotation.former = {_KEY: self.store.key().hex()}
-        # One that the operator chose stays, and so does that of a repository which has left the file.
-        if self.environment.platform.backup and values.get(BACKUP_PASSWORD) == rekeying.password_of(self.store.key()):
-            rotation.former[BACKUP_PASSWORD] = values[BACKUP_PASSWORD]
+        if values.get(BACKUP_PASSWORD) == rekeying.password_of(self.store.key()):  # one that the operator chose stays
             values[BACKUP_PASSWORD] = rekeying.password_of(self._next_key())
 
-    @contextmanager
-    def _repository(self, *passwords: str | None) -> Iterator[Repository | None]:
-        """Yield it opened with the first of the passwords that it takes, or None if there is no backup yet."""
-        if not (self.environment.platform.backup and (known := [password for password in passwords if password])):
-            yield None
-            return
+    def _hand_over(self, values: Values, former: bytes, key: bytes, withdraw: bool = False) -> bool:
+        """Let the key open all backups, and say whether there is a repository."""
+        if not (self.environment.platform.backup and (password := values.get(BACKUP_PASSWORD))):
+            return False
+        # A repository that was away during a rotation has the password of an earlier key.
+        files = self.store.key_files
+        on_disk = (file.read_bytes().strip() for file in (*files.retired(), *files.candidates()))
+        earlier = {rekeying.password_of(each): each for each in (former, *on_disk) if each != key}
         with on_the_controller(self.environment, controllers_target(self.environment)) as repository:
             try:
-                taken = next((password for password in known if rekeying.key_id(repository, password)), known[0])
+                names = {each: name for each in {password, *earlier} if (name := rekeying.key_id(repository, each))}
             except NoRepository:
-                yield None
-            else:
-                yield rekeying.repository_with(repository, taken)
+                return False
+            opened = rekeying.repository_with(repository, next(iter(names), password))
+            outdated = {earlier[each]: name for each, name in names.items() if each in earlier}
+            for each in dict.fromkeys((former, *outdated)):
+                rekeying.keep_former_key(opened, each, key)
+            if outdated:
+                rekeying.add_password(opened, rekeying.password_of(key))
+            if withdraw and (going := [name for name in outdated.values() if name != names.get(password)]):
+                self._withdraw(rekeying.repository_with(repository, rekeying.password_of(key)), going)
+        return True
 
-    def _admit(self, repository: Repository, former: bytes, key: bytes) -> None:
-        rekeying.keep_former_key(repository, former, key)
-        if repository.variables["RESTIC_PASSWORD"] == rekeying.password_of(former):
-            rekeying.add_password(repository, rekeying.password_of(key))
-
-    def _withdraw(self, repository: Repository, password: str) -> None:
-        if not (name := rekeying.key_id(repository, password)):
-            return
+    def _withdraw(self, repository: Repository, names: list[str]) -> None:
         if section_of(self.environment).append_only:
+            reason = "is append-only. With a login that may delete"
+        elif any(backup.environment != self.environment.id for backup in backups_in(repository)):
+            reason = "has backups of another environment too. Once that one needs the old key no more"
+        else:
+            try:
+                repository.reach("unlock")
+                for name in names:
+                    repository("key", "remove", "--retry-lock=10m", name)
+            except Refusal as refusal:
+                raise Failure(f"{refusal}\n  The old key still opens the backups.") from None
+            return
+        for name in names:
             self.tell(
-                f"The old key still opens {repository.name}, which is append-only. With a login that may delete: "
+                f"The old key still opens {repository.name}, which {reason}: "
                 f"dmsctl restic -e {self.environment.handle} -- key remove {name}"
             )
-            return
-        try:
-            repository.reach("unlock")
-            repository("key", "remove", "--retry-lock=10m", name)
-        except Refusal as refusal:
-            raise Failure(f"{refusal}\n  The old key still opens the backups.") from None

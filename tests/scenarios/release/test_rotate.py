@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
 from collections import Counter
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import requests
@@ -12,6 +14,7 @@ from cryptography import x509
 from tests.scenarios.deployment import Deployment, run
 from tests.scenarios.people import Person, Sites
 
+from dmsctl.backup.rekeying import password_of
 from dmsctl.environment import Environment
 from dmsctl.rotation.passwords import ROTATED
 from dmsctl.secrets.service_keys import SEED, ServiceKeys
@@ -232,6 +235,33 @@ def test_new_key_alone_opens_the_backup_from_before_it(lab, day_one, tmp_path):
     listing = with_key(store.key_file, *Deployment.at(tmp_path / "saved").command("backup", "--list", "--json")[1:])
     assert day_one.backup in [backup["id"] for backup in json.loads(listing.stdout)["backups"]]
     assert lab.json("backup")["whole"]
+
+
+def test_repository_that_was_away_is_handed_over_by_the_next_rotation(lab, day_one, tmp_path):
+    repository = Path(Environment(lab.folder).platform.backup.repository)
+    away = repository.rename(tmp_path / "away")
+    assert "rotate vault-key again" in lab.dmsctl("rotate", "vault-key").stderr
+    away.rename(repository)
+    lab.dmsctl("rotate", "vault-key")
+    assert day_one.backup in [backup["id"] for backup in lab.json("backup", "--list")["backups"]]
+    assert len(json.loads(lab.dmsctl("restic", "--", "key", "list", "--json").stdout)) == 1
+
+
+def test_password_that_another_environment_may_need_is_left_to_the_operator(tmp_path):
+    unbuilt = Deployment(tmp_path / "unbuilt", f"{PLATFORM}backup: {{repository: {tmp_path / 'safe'}}}")
+    with (store := SecretStore(Environment(unbuilt.folder))).edit(print) as values:
+        store.ensure_key(print)
+        values["backup/password"] = password_of(store.key())
+    unbuilt.dmsctl("restic", "--", "init")
+    unbuilt.dmsctl("restic", "--", "backup", "--stdin", "--tag=dmsctl=1,backup=first,environment=other", stdin="data")
+
+    def passwords():
+        return len(json.loads(unbuilt.dmsctl("restic", "--", "key", "list", "--json").stdout))
+
+    advice = unbuilt.dmsctl("rotate", "vault-key").stderr
+    assert passwords() == 2
+    unbuilt.dmsctl("restic", *re.search(r"-- key remove \w+", advice)[0].split())
+    assert passwords() == 1
 
 
 def test_backup_from_before_all_rotations_restores_to_a_healthy_platform(lab, day_one):
