@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -65,7 +66,8 @@ def before_downtime(name: str, probe: Probe | None, namenodes: list[str], timeou
     return strain
 
 
-def after_downtime(name: str, probe: Probe | None, namenodes: list[str], timeout: int, before: Strain) -> None:
-    if probe and before:
-        now = _STRAINS[probe["kind"]]
-        wait_for(lambda: " ".join(key for key, n in now(probe, namenodes).items() if n > before[key]), timeout, name)
+def after_downtime(name: str, probe: Probe | None, namenodes: list[str], timeout: int, before: Strain | None) -> None:
+    """With None, nobody knows how it was, and no weakness may be left."""
+    if probe and probe["kind"] in _STRAINS and before != {}:
+        now, limit = _STRAINS[probe["kind"]], Counter(before)
+        wait_for(lambda: " ".join(key for key, n in now(probe, namenodes).items() if n > limit[key]), timeout, name)

@@ -17,6 +17,7 @@ options:
   step: {description: What to do., choices: [restart, before, after], required: true}
   units: {description: "By unit, in the order in which they start: its probe.", type: dict, required: true}
   strains: {description: "For after: what before returned.", type: dict}
+  resumed: {description: "For before: an earlier run took the host away, so all must be well after.", type: bool}
   namenodes: {description: Their HTTPS addresses., type: list, elements: str}
   timeout: {description: Seconds to wait for each., type: int, required: true}
 """
@@ -25,6 +26,7 @@ _ARGUMENTS = {
     "step": {"choices": ["restart", "before", "after"], "required": True},
     "units": {"type": "dict", "required": True},
     "strains": {"type": "dict"},
+    "resumed": {"type": "bool"},
     "namenodes": {"type": "list", "elements": "str"},
     "timeout": {"type": "int", "required": True},
 }
@@ -47,7 +49,11 @@ def restart(host: Host) -> None:
 
 
 def before(host: Host) -> dict[str, Any]:
-    running = [name for name, state in systemd.states(host.params["units"]).items() if state["ActiveState"] == "active"]
+    states = systemd.states(host.params["units"])
+    if host.params["resumed"]:
+        installed = (name for name, state in states.items() if state["LoadState"] == "loaded")
+        return {"strains": dict.fromkeys(installed)}
+    running = [name for name, state in states.items() if state["ActiveState"] == "active"]
     return {"strains": {} if host.check else {name: settling.before_downtime(*_gate(host, name)) for name in running}}
 
 
