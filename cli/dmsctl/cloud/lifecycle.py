@@ -83,6 +83,7 @@ def converge(
         "quota": usage,
         "absent": [name for name in hosts if name not in servers],
         "to_resize": [resize.host for resize in resizes],
+        "half_resized": [name for name, server in servers.items() if server.status == UNCONFIRMED],
         "grown": {step.host: hosts[step.host].entry.volume for step in steps if step.action == "grow"},
         "booting": [name for name, server in servers.items() if name in started or _is_young(server)],
         "retired": sorted({key for kind in OF_A_HOST for key in stock.ours[kind]} - hosts.keys()),

@@ -3,6 +3,8 @@
   ansible.builtin.import_role:
     name: dms.platform.host
     tasks_from: before_downtime
+  vars:
+    host_downtime_resumed: "{{ inventory_hostname in openstack_servers.half_resized }}"
   when: not ansible_check_mode
 
 - name: Resize the server

@@ -406,10 +406,10 @@ def test_hdfs_is_resized_host_by_host_behind_its_health_and_heaps_follow(project
         assert site.changes("plan") >= {*resizes("m1.medium", *hosts), ("dn-1", "restart", "hdfs-datanode")}
 
         site.ssh("nn-1", "systemctl disable hdfs-namenode")  # so it does not come back
-        with site.tuned(dms_ready_timeout=60):
-            assert "hdfs-namenode" in site.refusal("apply")
-        assert state_of(project, "busy-nn-1") == ("VERIFY_RESIZE", "m1.medium")
-        assert state_of(project, "busy-dn-1") == ("ACTIVE", "m1.small")
+        for _ in ("the resize", "the run that takes it up"):
+            assert "hdfs-namenode does not start" in site.refusal("apply")
+            assert state_of(project, "busy-nn-1") == ("VERIFY_RESIZE", "m1.medium")
+            assert state_of(project, "busy-dn-1") == ("ACTIVE", "m1.small")
 
         site.ssh("nn-1", "systemctl enable --now hdfs-namenode")
         assert site.apply_as_planned() >= resizes("m1.medium", *hosts)
