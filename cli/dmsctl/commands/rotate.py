@@ -1,15 +1,12 @@
 """rotate."""
 
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from filelock import FileLock, Timeout
-from rich.console import Console
-from rich.text import Text
 
-from dmsctl.commands.output import counted, messages, notify, print_json, results
+from dmsctl.commands.output import announce, counted, messages, notify, print_changes, print_json, results
 from dmsctl.commands.progress import run_to_the_end
 from dmsctl.environment import Environment
 from dmsctl.errors import Failure
@@ -36,13 +33,13 @@ def rotate(environment: Environment, what: str, plan_only: bool, yes: bool, as_j
         interruptions = interrupted(environment.topology, changes)
         notes = [*(["This finishes a rotation that was cut short."] if resumed else []), *rotation.notes()]
         if plan_only and not as_json:
-            _print_changes(changes)
-        _announce(report if plan_only else messages, interruptions, notes)
+            print_changes(changes)
+        for note in notes:
+            messages.print(note)
+        announce(interruptions, yes or plan_only)
         if plan_only:
             report.print(f"rotate {what} would make {counted(len(changes), 'change')}.")
         else:
-            if interruptions and not yes and sys.stdin.isatty():
-                _ask()
             changes = _perform(rotation)
             summary = f"{counted(len(changes), 'change')} in {time.monotonic() - started:.0f} s"
             report.print(f"Rotated {what}: {summary}. Commit {rotation.store.file}.", style="bold")
@@ -71,23 +68,3 @@ def _perform(rotation: Rotation) -> list[Change]:
                 f"The rotation has not ended. Finish it: dmsctl rotate {rotation.what} -e {rotation.environment.handle}"
             )
         raise
-
-
-def _print_changes(changes: list[Change]) -> None:
-    for host in dict.fromkeys(change["host"] for change in changes):
-        results.print(host, style="bold")
-        for change in (change for change in changes if change["host"] == host):
-            results.print(Text.assemble((f"  {change['action']:8}", "yellow"), change["resource"]))
-
-
-def _announce(console: Console, interruptions: list[str], notes: list[str]) -> None:
-    for sentence in interruptions:
-        console.print(sentence, style="yellow")
-    for sentence in (*([] if interruptions else ["No service is interrupted."]), *notes):
-        console.print(sentence)
-
-
-def _ask() -> None:
-    messages.print("Go on? [y/N] ", end="")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise Failure("Nothing was changed.")
