@@ -13,9 +13,9 @@ _REASONS = {"datanode": ", since each block has one copy", "namenode": ", since 
 def interrupted(topology: Topology, changes: Iterable[Mapping[str, str]]) -> list[str]:
     hosts: dict[str, dict[str, None]] = {}
     for change in changes:
-        part = _PARTS.get(change["resource"])
-        if part and change["action"] in ("restart", "stop") and _is_noticed(topology, part):
-            hosts.setdefault(part, {})[change["host"]] = None
+        for part in _taken_away(topology, change):
+            if _is_noticed(topology, part):
+                hosts.setdefault(part, {})[change["host"]] = None
     return [
         f"Requests to {part} on {', '.join(names)} wait or fail while it restarts{_REASONS.get(part, '')}."
         for part, names in hosts.items()
@@ -31,6 +31,13 @@ def weakened(changes: Iterable[Mapping[str, str]], rows: Iterable[Mapping[str, A
         for row in rows
         if row["unit"] in units and not row["healthy"] and (row["host"], row["unit"]) not in restarts
     ]
+
+
+def _taken_away(topology: Topology, change: Mapping[str, str]) -> list[str]:
+    if change["action"] == "resize":
+        return [part for part in topology.hosts[change["host"]].parts if TABLE[part].units]
+    part = _PARTS.get(change["resource"])
+    return [part] if part and change["action"] in ("restart", "stop") else []
 
 
 def _is_noticed(topology: Topology, part: str) -> bool:
