@@ -404,6 +404,7 @@ def test_hdfs_is_resized_host_by_host_behind_its_health_and_heaps_follow(project
         before = heap("nn-1", "hdfs-namenode"), heap("dn-1", "hdfs-datanode")
         site.set("openstack/flavor", "m1.medium")
         assert site.changes("plan") >= {*resizes("m1.medium", *hosts), ("dn-1", "restart", "hdfs-datanode")}
+        assert any("kerberos on nn-1" in sentence for sentence in site.json("plan")["interruptions"])
 
         site.ssh("nn-1", "systemctl disable hdfs-namenode")  # so it does not come back
         for _ in ("the resize", "the run that takes it up"):
