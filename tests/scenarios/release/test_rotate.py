@@ -6,7 +6,6 @@ import subprocess
 import threading
 from collections import Counter
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import requests
@@ -14,7 +13,8 @@ from cryptography import x509
 from tests.scenarios.deployment import Deployment, run
 from tests.scenarios.people import Person, Sites
 
-from dmsctl.backup.rekeying import password_of
+from dmsctl.backup.rekeying import keys_back_from, password_of
+from dmsctl.backup.target import controllers_target, on_the_controller
 from dmsctl.environment import Environment
 from dmsctl.rotation.passwords import ROTATED
 from dmsctl.secrets.service_keys import SEED, ServiceKeys
@@ -238,33 +238,6 @@ def test_new_key_alone_opens_the_backup_from_before_it(lab, day_one, tmp_path):
     assert lab.json("backup")["whole"]
 
 
-def test_repository_that_was_away_is_handed_over_by_the_next_rotation(lab, day_one, tmp_path):
-    repository = Path(Environment(lab.folder).platform.backup.repository)
-    away = repository.rename(tmp_path / "away")
-    assert "rotate vault-key again" in lab.dmsctl("rotate", "vault-key").stderr
-    away.rename(repository)
-    lab.dmsctl("rotate", "vault-key")
-    assert day_one.backup in [backup["id"] for backup in lab.json("backup", "--list")["backups"]]
-    assert len(json.loads(lab.dmsctl("restic", "--", "key", "list", "--json").stdout)) == 1
-
-
-def test_password_that_another_environment_may_need_is_left_to_the_operator(tmp_path):
-    unbuilt = Deployment(tmp_path / "unbuilt", f"{PLATFORM}backup: {{repository: {tmp_path / 'safe'}}}")
-    with (store := SecretStore(Environment(unbuilt.folder))).edit(print) as values:
-        store.ensure_key(print)
-        values["backup/password"] = password_of(store.key())
-    unbuilt.dmsctl("restic", "--", "init")
-    unbuilt.dmsctl("restic", "--", "backup", "--stdin", "--tag=dmsctl=1,backup=first,environment=other", stdin="data")
-
-    def passwords():
-        return len(json.loads(unbuilt.dmsctl("restic", "--", "key", "list", "--json").stdout))
-
-    advice = unbuilt.dmsctl("rotate", "vault-key").stderr
-    assert passwords() == 2
-    unbuilt.dmsctl("restic", *re.search(r"-- key remove \w+", advice)[0].split())
-    assert passwords() == 1
-
-
 def test_backup_from_before_all_rotations_restores_to_a_healthy_platform(lab, day_one):
     before = secrets_of(lab)
     lab.dmsctl("restore", day_one.backup, "--yes")
@@ -272,3 +245,38 @@ def test_backup_from_before_all_rotations_restores_to_a_healthy_platform(lab, da
     assert all("hdfs/" in lab.ssh(host, EVERY_KEYTAB_LOGS_IN) for host in TLS_PORTS)
     day_one.assert_still_works()
     assert lab.changes("plan") == set()
+
+
+@pytest.fixture
+def unbuilt(tmp_path):
+    """An environment with a repository and no host."""
+    unbuilt = Deployment(tmp_path / "unbuilt", f"{PLATFORM}backup: {{repository: {tmp_path / 'safe'}}}")
+    with (store := SecretStore(Environment(unbuilt.folder))).edit(print) as values:
+        store.ensure_key(print)
+        values["backup/password"] = password_of(store.key())
+    unbuilt.dmsctl("restic", "--", "init")
+    return unbuilt
+
+
+def repository_passwords(deployment):
+    return len(json.loads(deployment.dmsctl("restic", "--", "key", "list", "--json").stdout))
+
+
+def test_repository_that_was_away_is_handed_over_by_the_next_rotation(unbuilt, tmp_path):
+    first_key = (store := SecretStore(environment := Environment(unbuilt.folder))).key()
+    away = (tmp_path / "safe").rename(tmp_path / "away")
+    assert "rotate vault-key again" in unbuilt.dmsctl("rotate", "vault-key").stderr
+    away.rename(tmp_path / "safe")
+    unbuilt.dmsctl("rotate", "vault-key")
+    assert repository_passwords(unbuilt) == 1
+    assert store.read()["backup/password"] == password_of(store.key())
+    with on_the_controller(environment, controllers_target(environment)) as repository:
+        assert first_key in keys_back_from(store.key(), repository)
+
+
+def test_password_that_another_environment_may_need_is_left_to_the_operator(unbuilt):
+    unbuilt.dmsctl("restic", "--", "backup", "--stdin", "--tag=dmsctl=1,backup=first,environment=other", stdin="data")
+    advice = unbuilt.dmsctl("rotate", "vault-key").stderr
+    assert repository_passwords(unbuilt) == 2
+    unbuilt.dmsctl("restic", *re.search(r"-- key remove \w+", advice)[0].split())
+    assert repository_passwords(unbuilt) == 1
