@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -12,6 +13,8 @@ from cryptography import x509
 from tests.scenarios.deployment import Deployment, run
 from tests.scenarios.people import Person, Sites
 
+from dmsctl.backup.rekeying import keys_back_from, password_of
+from dmsctl.backup.target import controllers_target, on_the_controller
 from dmsctl.environment import Environment
 from dmsctl.rotation.passwords import ROTATED
 from dmsctl.secrets.service_keys import SEED, ServiceKeys
@@ -30,6 +33,7 @@ users:
 ANAS_OWN = "chosen by ana herself"
 TLS_PORTS = {"nn-1": (443, 9871, 14000), "web": (443, 636, 9865)}
 NAMENODE = "https://nn-1.rotating.test:9871/webhdfs/v1"
+DIRECTORY = "ldaps://web.rotating.test"
 
 # Each round logs in afresh, and so meets whatever the keytab and the KDC have at that moment.
 LOG_IN_FOR_EVER = f"""export KRB5CCNAME=/tmp/round; while sleep 0.5; do
@@ -205,7 +209,7 @@ def test_passwords_change_though_the_run_is_killed_and_an_apply_comes_between(la
         assert day_one.sites.ask_for_token("admin", values["keycloak/admin-password"], **console).ok == is_taken
         for name, line in {
             "kerberos/admin-password": "kinit -c MEMORY:try admin",
-            "openldap/hdfs-password": "ldapwhoami -H ldaps://web.rotating.test -xD cn=hdfs,ou=services,dc=dms -y /root/try",
+            "openldap/hdfs-password": f"ldapwhoami -H {DIRECTORY} -xD cn=hdfs,ou=services,dc=dms -y /root/try",
             "keycloak/database-password": "PGPASSWORD=$(cat /root/try) psql -h 127.0.0.1 -U keycloak -c ''",
         }.items():
             tried = lab.dmsctl(
@@ -241,3 +245,38 @@ def test_backup_from_before_all_rotations_restores_to_a_healthy_platform(lab, da
     assert all("hdfs/" in lab.ssh(host, EVERY_KEYTAB_LOGS_IN) for host in TLS_PORTS)
     day_one.assert_still_works()
     assert lab.changes("plan") == set()
+
+
+@pytest.fixture
+def unbuilt(tmp_path):
+    """An environment with a repository and no host."""
+    unbuilt = Deployment(tmp_path / "unbuilt", f"{PLATFORM}backup: {{repository: {tmp_path / 'safe'}}}")
+    with (store := SecretStore(Environment(unbuilt.folder))).edit(print) as values:
+        store.ensure_key(print)
+        values["backup/password"] = password_of(store.key())
+    unbuilt.dmsctl("restic", "--", "init")
+    return unbuilt
+
+
+def repository_passwords(deployment):
+    return len(json.loads(deployment.dmsctl("restic", "--", "key", "list", "--json").stdout))
+
+
+def test_repository_that_was_away_is_handed_over_by_the_next_rotation(unbuilt, tmp_path):
+    first_key = (store := SecretStore(environment := Environment(unbuilt.folder))).key()
+    away = (tmp_path / "safe").rename(tmp_path / "away")
+    assert "rotate vault-key again" in unbuilt.dmsctl("rotate", "vault-key").stderr
+    away.rename(tmp_path / "safe")
+    unbuilt.dmsctl("rotate", "vault-key")
+    assert repository_passwords(unbuilt) == 1
+    assert store.read()["backup/password"] == password_of(store.key())
+    with on_the_controller(environment, controllers_target(environment)) as repository:
+        assert first_key in keys_back_from(store.key(), repository)
+
+
+def test_password_that_another_environment_may_need_is_left_to_the_operator(unbuilt):
+    unbuilt.dmsctl("restic", "--", "backup", "--stdin", "--tag=dmsctl=1,backup=first,environment=other", stdin="data")
+    advice = unbuilt.dmsctl("rotate", "vault-key").stderr
+    assert repository_passwords(unbuilt) == 2
+    unbuilt.dmsctl("restic", *re.search(r"-- key remove \w+", advice)[0].split())
+    assert repository_passwords(unbuilt) == 1
