@@ -16,11 +16,11 @@ test: lint unit ## Lint, unit tests and one small lab
 	-@scripts/install-system-packages $(LAB_PACKAGES) chromium # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv cloud-packages ## Faults, accounts, collections, Atlas, transfers, restore, and the static and openstack providers
+test-long: .venv cloud-packages ## Faults, accounts, collections, Atlas, transfers, restore, failover, and the static and openstack providers
 	@scripts/install-system-packages openssl pebble
 	pytest --numprocesses 2 --dist loadgroup -m "not release" tests/policies tests/scenarios/long
 
-test-release: .venv cloud-packages ## A 10 GiB upload, killed runs, drills, Debian 13, the built wheel, Molecule, and the test cloud itself
+test-release: .venv cloud-packages ## A 10 GiB upload, killed runs, rotations, upgrades, monitoring, drills, Debian 13, the built wheel, Molecule, and the test cloud itself
 	pytest tests/scenarios/release
 	pytest -m release tests/scenarios/long
 

@@ -77,6 +77,12 @@ class Deployment:
     def secret(self, name):
         return self.dmsctl("secret get", name).stdout.removesuffix("\n")
 
+    def add_operator(self, host, public_key):
+        """Let operator-1 in, with sudo, as on a host that somebody else has set up."""
+        account = "useradd -m -p '*' operator-1 && echo 'operator-1 ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/operator"
+        key = "install -d ~operator-1/.ssh && cat > ~operator-1/.ssh/authorized_keys"
+        self.ssh(host, f"{account}; {key}", stdin=public_key.read_text())
+
     def hdfs(self, line, host="nn-1"):
         """Run a shell line on a host with admin's ticket."""
         return self.ssh(host, f"kinit admin >/dev/null && {line}", stdin=self.secret("kerberos/admin-password"))

@@ -14,7 +14,7 @@ EVERYTHING = """domain: a.test
 atlas: {version: 2.1.0}
 nifi: {version: 2.3.0}
 hosts:
-  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway, atlas, nifi, vault]}
+  one: {services: [ckan, kerberos, namenode, datanode, keycloak, hdfs-gateway, atlas, nifi, vault, monitoring]}
 """
 
 

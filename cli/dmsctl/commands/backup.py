@@ -22,7 +22,7 @@ from dmsctl.clock import in_utc
 from dmsctl.commands.output import length_of_time, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
-from dmsctl.errors import Failure
+from dmsctl.errors import Failure, NotBuilt
 from dmsctl.model.values import format_size
 from dmsctl.playbook import unlocking_on_failure
 from dmsctl.process import run
@@ -33,7 +33,7 @@ def make_backup(environment: Environment, verbosity: int) -> tuple[Backup, list[
     """Return it, and the IDs of those that have expired."""
     section, started = section_of(environment), time.time()
     if not (environment.topology.backup_leader and SecretStore(environment).read().get("ca/certificate")):
-        raise Failure(f"There is nothing to back up yet.\n  Build it with: dmsctl apply -e {environment.handle}")
+        raise NotBuilt("back up", environment.handle)
     with unlocking_on_failure(environment):
         arguments = [f"--extra-vars=dms_backup={id_at(started)}"]
         run_with_progress(environment, "backup", arguments, verbosity).raise_for_failures()

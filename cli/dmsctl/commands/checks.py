@@ -12,7 +12,7 @@ from rich.text import Text
 from dmsctl.collection import COLLECTION
 from dmsctl.commands.output import counted, messages, print_json, results
 from dmsctl.environment import Environment
-from dmsctl.errors import Failure
+from dmsctl.errors import Failure, NotBuilt
 from dmsctl.secrets.store import SecretStore
 
 
@@ -25,7 +25,7 @@ def verify(environment: Environment, as_json: bool, verbosity: int) -> int:
 
 def run_checks(environment: Environment, verbosity: int, console: Console) -> list[dict[str, Any]]:
     if not (environment.topology.hosts and SecretStore(environment).read().get("ca/certificate")):
-        raise Failure(f"There is nothing to verify yet.\n  Build it with: dmsctl apply -e {environment.handle}")
+        raise NotBuilt("verify", environment.handle)
     reporter, folder = _Reporter(console), COLLECTION / "checks"
     os.environ["DMSCTL_ENV"] = str(environment.folder.resolve())
     os.environ.pop("PYTEST_ADDOPTS", None)

@@ -22,7 +22,7 @@ from dmsctl.commands.recovery_report import Report, verified
 from dmsctl.commands.remote import require_host
 from dmsctl.commands.removal import remove
 from dmsctl.environment import Environment
-from dmsctl.errors import Failure
+from dmsctl.errors import Failure, NotBuilt
 from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.model.load import OVERRIDES
@@ -49,7 +49,7 @@ def restore(
 def rebuild(environment: Environment, host: str, bundle: Path | None, yes: bool, verbosity: int) -> Report:
     require_host(environment, host)
     if not SecretStore(environment).read().get("ca/certificate"):
-        raise Failure(f"There is nothing to rebuild yet.\n  Build it with: dmsctl apply -e {environment.handle}")
+        raise NotBuilt("rebuild", environment.handle)
     started = time.time()
     recovery = Rebuild(environment, environment, _runner(environment, verbosity), partial(confirm, yes=yes), notify)
     recovery.manifest = {"dns": dns.addresses(Inventory(environment))}

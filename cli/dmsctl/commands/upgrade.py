@@ -11,7 +11,7 @@ from dmsctl.commands.output import announce, confirm, counted, messages, notify,
 from dmsctl.commands.progress import run_to_the_end
 from dmsctl.downloads import SETTINGS
 from dmsctl.environment import Environment
-from dmsctl.errors import BadInput, Failure
+from dmsctl.errors import BadInput, Failure, NotBuilt
 from dmsctl.interruptions import interrupted
 from dmsctl.playbook import Outcome
 from dmsctl.prepare import releases_of
@@ -25,7 +25,7 @@ def upgrade(
     preview, changes = planned(environment, [_purpose(None, back)], verbosity)
     records = [Software(**record) for record in preview.gathered("software")]
     if not (records and records[0].versions):
-        raise Failure(f"There is nothing to upgrade yet.\n  Build it with: dmsctl apply -e {environment.handle}")
+        raise NotBuilt("upgrade", environment.handle)
     running, software = records
     steps = [
         {"component": name, "from": old, "to": software.versions[name]}

@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple
 from ansible_collections.dms.platform.plugins.module_utils.backup import state
 from dmsctl.backup import folder
 from dmsctl.environment import Environment
-from dmsctl.errors import BadInput, Failure
+from dmsctl.errors import BadInput, NotBuilt
 from dmsctl.model.load import OVERRIDES
 from dmsctl.playbook import CONTROLLER, Outcome
 from dmsctl.secrets.store import ROTATION_VARIABLE, SecretStore, encrypted
@@ -54,9 +54,7 @@ class Rotation:
 
     def refuse_unfit(self, values: Values) -> None:
         if "ca/key" not in values:
-            raise Failure(
-                f"There is nothing to rotate yet.\n  Build it with: dmsctl apply -e {self.environment.handle}"
-            )
+            raise NotBuilt("rotate", self.environment.handle)
 
     def conclude(self, values: Values, rotation: Unfinished, last: Outcome) -> None:
         """Every host has the new secrets now."""

@@ -18,8 +18,6 @@ hosts:
   store: {services: [datanode], address: 10.213.0.12}
 ckan: {hostname: data.site.test}
 """  # noqa: E501
-ADD_OPERATOR = """useradd -m -p '*' operator-1 && install -d ~operator-1/.ssh && cat > ~operator-1/.ssh/authorized_keys
-echo 'operator-1 ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/operator; echo '192.0.2.1 theirs' >> /etc/hosts"""
 OURS = "ls -d /etc/dms /etc/hadoop /etc/ckan /etc/solr /opt/dms /srv/dms /var/lib/dms /etc/systemd/system/dms-*"
 
 
@@ -35,7 +33,8 @@ def site(machines):
     site = Deployment(machines.folder.parent / "site", PLATFORM, program=machines.command("exec", "--", "dmsctl"))
     run("ssh-keygen", "-qt", "ed25519", "-N", "", "-f", site.folder / "key")
     for host in ("one", "two"):
-        machines.ssh(host, ADD_OPERATOR, stdin=(site.folder / "key.pub").read_text())
+        machines.add_operator(host, site.folder / "key.pub")
+        machines.ssh(host, "echo '192.0.2.1 theirs' >> /etc/hosts")
     return site
 
 

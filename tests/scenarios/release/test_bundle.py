@@ -27,8 +27,6 @@ hosts:
   older: {services: [kerberos, namenode], address: 10.213.0.11, memory: 2 GB}
   newer: {services: [datanode], address: 10.213.0.12, memory: 2 GB}
 """
-ADD_OPERATOR = """useradd -m -p '*' operator-1 && install -d ~operator-1/.ssh && cat > ~operator-1/.ssh/authorized_keys
-echo 'operator-1 ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/operator"""
 CUT_OFF = """echo 'Acquire::http::Proxy "http://127.0.0.1:9";' > /etc/apt/apt.conf.d/90lab"""
 APT_STATE = """find /etc/apt /var/lib/apt/lists /var/cache/apt/archives -type f ! -name lock -exec md5sum {} + | sort
 find / -xdev -name '*.deb' -o -name packages.tar -o -name 'dms-apt-*'"""
@@ -61,7 +59,7 @@ def site(machines):
     site = Deployment(machines.folder.parent / "site", SITE, program=machines.command("exec", "--", "dmsctl"))
     run("ssh-keygen", "-qt", "ed25519", "-N", "", "-f", site.folder / "key")
     for host in ("older", "newer"):
-        machines.ssh(host, ADD_OPERATOR, stdin=(site.folder / "key.pub").read_text())
+        machines.add_operator(host, site.folder / "key.pub")
     keys = machines.dmsctl("exec", "--", "ssh-keyscan", "10.213.0.11", "10.213.0.12").stdout
     (site.folder / "known_hosts").write_text(keys)
     for release in releases_of(Environment(site.folder)).values():
