@@ -48,8 +48,13 @@ def run(*command: object, stdin: str = "", check: bool = True, **options: Any) -
     return done
 
 
-def wait_for(obstacle: Callable[[], str | None], timeout: int, subject: str, advice: str = "") -> None:
-    """`obstacle` returns or raises what is still in the way."""
+def wait_for(
+    obstacle: Callable[[], str | None], timeout: int, subject: str, advice: str = "", guards: bool = False
+) -> None:
+    """`obstacle` returns or raises what is still in the way.
+
+    A killed run may never have removed it, so the wait ends with the run. One that `guards` holds up the next run too.
+    """
     deadline = time.monotonic() + timeout
     while True:
         try:
@@ -59,7 +64,16 @@ def wait_for(obstacle: Callable[[], str | None], timeout: int, subject: str, adv
             problem = str(error)
         if time.monotonic() > deadline:
             raise Refusal(f"{subject} is not ready after {timeout} s. {problem}\n  {advice}".strip())
-        time.sleep(0.5)
+        if guards:
+            time.sleep(0.5)
+        elif _caller_is_gone(0.5):
+            raise Refusal("The run has ended.")
+
+
+def _caller_is_gone(patience: float | None) -> bool:
+    output = select.poll()
+    output.register(1, select.POLLERR)
+    return bool(output.poll(patience and patience * 1000))
 
 
 def run_threads(*jobs: Callable[[], object]) -> None:
@@ -84,9 +98,7 @@ def stop_with_the_caller() -> None:
     """A module that may run for hours must not outlive its SSH connection, since the next run would wait for it."""
 
     def watch() -> None:
-        closed = select.poll()
-        closed.register(sys.stdout, select.POLLERR)
-        closed.poll()
+        _caller_is_gone(None)
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     unwind_when_stopped()

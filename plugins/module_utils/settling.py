@@ -70,4 +70,8 @@ def after_downtime(name: str, probe: Probe | None, namenodes: list[str], timeout
     """With None, nobody knows how it was, and no weakness may be left."""
     if probe and probe["kind"] in _STRAINS and before != {}:
         now, limit = _STRAINS[probe["kind"]], Counter(before)
-        wait_for(lambda: " ".join(key for key, n in now(probe, namenodes).items() if n > limit[key]), timeout, name)
+
+        def weaknesses() -> str:
+            return " ".join(key for key, n in now(probe, namenodes).items() if n > limit[key])
+
+        wait_for(weaknesses, timeout, name, guards=True)
