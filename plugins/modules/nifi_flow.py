@@ -155,7 +155,7 @@ class Flow:
         source, destination = (self.ours.get(end, {}).get("id", "") for end in (name, target))
         leaving = (entity for entity in self.connections if entity["sourceId"] == source)
         candidates = [entity for entity in leaving if relationship in entity["component"]["selectedRelationships"]]
-        found = max(candidates, key=lambda entity: entity["destinationId"] == destination, default=None)
+        found = max(candidates, key=lambda link: (link["destinationId"] == destination, _queued(link)), default=None)
         wanted, resource = design.connection(self.steps[name], relationship), f"NiFi connection from {name}"
         if not found:
             if self._change(name, resource, "create"):
