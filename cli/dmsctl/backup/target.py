@@ -3,7 +3,6 @@
 import os
 import sys
 import tarfile
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +20,7 @@ from ansible_collections.dms.platform.plugins.module_utils.backup.restic import 
 )
 from ansible_collections.dms.platform.plugins.module_utils.process import Refusal
 from dmsctl.artifacts.cache import Release
+from dmsctl.atomic import write_atomically
 from dmsctl.backup.rekeying import password_of
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
@@ -88,15 +88,11 @@ def controllers_target(environment: Environment, own_login: bool = False) -> Tar
 
 def restic_of(release: Release) -> Path:
     archive = release.packed()[0]
-    if not (home := archive.with_name(Path(release.path).name)).exists():
-        with tempfile.TemporaryDirectory(dir=archive.parent) as drafts:
-            with zstandard.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-                (draft := Path(drafts, "release")).mkdir()
-                member = next(member for member in tar if member.name == "./restic")
-                (draft / "restic").write_bytes(tar.extractfile(member).read())  # type: ignore[union-attr]
-            (draft / "restic").chmod(0o755)
-            draft.rename(home)
-    return home / "restic"
+    if not (program := archive.with_name(Path(release.path).name) / "restic").exists():
+        with zstandard.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            member = next(member for member in tar if member.name == "./restic")
+            write_atomically(program, tar.extractfile(member).read(), 0o755)  # type: ignore[union-attr]
+    return program
 
 
 @contextmanager

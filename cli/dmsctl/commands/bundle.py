@@ -2,8 +2,8 @@
 
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from dmsctl.artifacts.cache import Release
 from dmsctl.artifacts.recipe import sha256_of
 from dmsctl.atomic import write_atomically
 from dmsctl.bundle import packages_of
+from dmsctl.clock import in_utc
 from dmsctl.commands.output import counted, messages, print_json, results
 from dmsctl.commands.progress import run_with_progress
 from dmsctl.environment import Environment
@@ -41,7 +42,7 @@ def bundle(environment: Environment, file: Path | None, for_lab: bool, as_json: 
         files = {str(path.relative_to(staged)): path for path in sorted(staged.rglob("*")) if path.is_file()}
         manifest = Manifest(
             dmsctl=version("dmsctl"),
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            created=in_utc(time.time()),
             systems=sorted(set(systems)),
             packages=packages,
             sha256={name: packed.get(name) or sha256_of(path) for name, path in files.items()},
