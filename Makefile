@@ -37,7 +37,7 @@ bench: .venv cloud-packages ## Measure against the peers, side by side
 	python -m benchmarks
 
 locks: .venv lab-packages ## Resolve the shipped lock files again
-	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header --no-annotate \
+	uv pip compile -q --universal --python-version 3.15 --generate-hashes --no-header --no-annotate \
 		--group dev pyproject.toml -o requirements.lock
 	python -m dmsctl.artifacts
 
@@ -50,8 +50,8 @@ lab-packages:
 	.tools/bin/pip install -q "$$(grep -o '^uv==[^ ]*' requirements.lock)"
 
 .venv: .venv/installed
-.venv/installed: pyproject.toml requirements.lock | .tools/bin/uv
-	.tools/bin/uv venv -q --allow-existing --python '>=3.11' .venv
+.venv/installed: .python-version pyproject.toml requirements.lock | .tools/bin/uv
+	.tools/bin/uv venv -q --clear .venv
 	.tools/bin/uv pip sync -q --python .venv --compile-bytecode --require-hashes requirements.lock
 	.tools/bin/uv pip install -q --python .venv --no-deps --editable . --editable extensions/dms-transfer
 	@touch $@

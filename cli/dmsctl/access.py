@@ -12,6 +12,8 @@ from dmsctl.errors import Failure
 from dmsctl.lab import dial
 from dmsctl.lab.planning import lab_of, wanted_layout
 from dmsctl.lab.state import CONTROLLER_ADDRESS, VOLUME_DEVICE
+lazy from dmsctl.cloud.lifecycle import look_up
+lazy from dmsctl.secrets import ssh
 
 _CONTROL_FOLDER = Path("~/.ansible/cp")
 _ALWAYS = [
@@ -124,8 +126,6 @@ def _static(environment: Environment) -> Access:
 
 
 def _openstack(environment: Environment) -> Access:
-    from dmsctl.secrets import ssh
-
     known, topology = _cloud_addresses(environment), environment.topology
     needed = ("public_address", "address", "memory")  # the last one says that its server exists
     gateway = next((name for name in topology.hosts if all(map(known.get(name, {}).get, needed))), None)
@@ -157,8 +157,6 @@ def _openstack(environment: Environment) -> Access:
 def _cloud_addresses(environment: Environment) -> addresses.Addresses:
     known = addresses.recall(environment) if environment.id else {}
     if known is None or (environment.id and environment.topology.hosts.keys() - known.keys()):
-        from dmsctl.cloud.lifecycle import look_up  # the SDK takes a second to load
-
         return look_up(environment)
     return known
 

@@ -17,6 +17,7 @@ from dmsctl.lab import client, image_archive
 from dmsctl.lab.planning import lab_of
 from dmsctl.model.schema import LAB_SYSTEMS
 from dmsctl.services import TABLE
+lazy from dmsctl.prepare import releases_of
 
 
 @contextmanager
@@ -28,8 +29,6 @@ def using(environment: Environment, path: Path | None) -> Iterator[None]:
     if path is None:
         yield
         return
-    from dmsctl.prepare import releases_of  # slow to import, and an apply with no bundle does not need it
-
     bundle, releases = BundleFile(path), list(releases_of(environment).values())
     bundle.verify()
     with working_folder() as folder:

@@ -4,14 +4,12 @@ import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from dmsctl.errors import Failure
-
-if TYPE_CHECKING:
-    from dmsctl.environment import Environment
+lazy from dmsctl.environment import Environment, find_environment
 
 # A traceback with local variables would show secrets.
 app = typer.Typer(
@@ -54,9 +52,7 @@ class Rotated(StrEnum):
     VAULT_KEY = "vault-key"
 
 
-def _environment(name: str | None) -> "Environment":
-    from dmsctl.environment import find_environment
-
+def _environment(name: str | None) -> Environment:
     return find_environment(name)
 
 

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from dmsctl.namespaces import enter_network, unshare_mounts
 from dmsctl.process import run
 
 
@@ -31,12 +30,18 @@ def become(command: list[str], variables: Mapping[str, str] = os.environ) -> NoR
         sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
 
 
+def enter_network(namespace: Path) -> None:
+    """Move the calling thread into a network namespace."""
+    with namespace.open() as file:
+        os.setns(file, os.CLONE_NEWNET)
+
+
 def main(file: Path) -> NoReturn:
     request = Request(*json.loads(file.read_bytes()))
     file.unlink()
     if request.network:
         enter_network(Path(request.network))
-    unshare_mounts()
+    os.unshare(os.CLONE_NEWNS)
     run("mount", "--make-rslave", "/")
     run("mount", "--bind", request.hosts, "/etc/hosts")
     os.setgroups(request.groups)

@@ -23,7 +23,7 @@ class Holder(NamedTuple):
             return False
         try:
             return _identity(int(pid)) != self.run
-        except (FileNotFoundError, ProcessLookupError):
+        except FileNotFoundError, ProcessLookupError:
             return True
 
 

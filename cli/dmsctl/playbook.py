@@ -126,7 +126,7 @@ def unlocking_on_failure(environment: Environment, selected: Sequence[str] = ())
     """A playbook that fails does not reach its last play, and colleagues should not wait for the lock to expire."""
     try:
         yield
-    except (Failure, KeyboardInterrupt):
+    except Failure, KeyboardInterrupt:
         with suppress(Failure):
             run_playbook(environment, "unlock", selected)
         raise

@@ -34,7 +34,7 @@ class Software:
     backup: str | None = None
     """The one that it made first."""
 
-    def changed(self, **changes: Any) -> "Software":
+    def changed(self, **changes: Any) -> Software:
         new = replace(self, **changes)
         return self if new == self else replace(new, serial=self.serial + 1)
 

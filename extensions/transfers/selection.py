@@ -6,7 +6,6 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import TypeVar
 
 from .errors import Failed
 from .places.place import Entry, Place
@@ -16,9 +15,6 @@ PART_ENDING = "._COPYING_"
 
 _DEEPEST = 100  # a server can show a folder inside itself
 _LISTINGS_AT_ONCE = 16
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class NoMatch(Failed):
@@ -34,7 +30,7 @@ class Selection:
     """Why, by their paths at the source."""
 
 
-async def each(act: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
+async def each[T, R](act: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
     """Return the results in order, with a few under way at a time."""
     waiting, results = enumerate(items), {}
 
@@ -46,7 +42,7 @@ async def each(act: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
     return [results[number] for number in sorted(results)]
 
 
-async def together(*jobs: Awaitable[R]) -> list[R]:
+async def together[R](*jobs: Awaitable[R]) -> list[R]:
     """The first to fail ends the others."""
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:

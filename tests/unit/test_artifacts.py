@@ -3,7 +3,6 @@ import subprocess
 import tarfile
 
 import pytest
-import zstandard
 
 from dmsctl.artifacts.cache import SHIPPED_LOCKS
 from dmsctl.errors import Failure
@@ -41,7 +40,7 @@ def own_java(write, tmp_path):
 def test_own_archive_becomes_a_release_and_a_damaged_cache_is_rebuilt(own_java):
     release = own_java()
     release.packed()[0].write_bytes(b"damaged")
-    with zstandard.open(release.packed()[0]) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+    with tarfile.open(release.packed()[0]) as tar:
         assert [member.name for member in tar if member.isfile()] == ["./bin/java"]
 
 

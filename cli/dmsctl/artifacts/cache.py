@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import zstandard
 from filelock import FileLock
 
 from dmsctl.artifacts.bundle_file import release_member
@@ -18,6 +17,7 @@ from dmsctl.artifacts.recipe import Lock, Recipe, digest_of, sha256_of
 from dmsctl.atomic import write_atomically
 from dmsctl.downloads import SETTINGS
 from dmsctl.errors import Failure
+from dmsctl.packing import compress
 from dmsctl.services import RELEASE_ROOT
 
 SHIPPED_LOCKS = Path(__file__).parent / "locks"
@@ -96,6 +96,6 @@ def _pack(root: Path, file: Path) -> None:
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as tar, file.open("wb") as target:
         assert tar.stdout
-        zstandard.ZstdCompressor(level=1, threads=-1).copy_stream(tar.stdout, target)
+        compress(tar.stdout, target, level=1)
     if tar.returncode:
         raise Failure(f"tar could not pack {root}.")

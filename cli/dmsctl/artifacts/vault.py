@@ -18,7 +18,7 @@ class _FromZip(FromArchive):
         try:
             with zipfile.ZipFile(file) as archive:
                 Path(archive.extract(self.landmark, root)).chmod(0o755)
-        except (zipfile.BadZipFile, KeyError):
+        except zipfile.BadZipFile, KeyError:
             raise Failure(f"{file.name} is not a Vault release: a zip with the program {self.landmark}.") from None
         return root
 

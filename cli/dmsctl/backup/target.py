@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import zstandard
-
 from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import FORMAT, Backup, backups_in
 from ansible_collections.dms.platform.plugins.module_utils.backup.restic import (
     NoRepository,
@@ -89,7 +87,7 @@ def controllers_target(environment: Environment, own_login: bool = False) -> Tar
 def restic_of(release: Release) -> Path:
     archive = release.packed()[0]
     if not (program := archive.with_name(Path(release.path).name) / "restic").exists():
-        with zstandard.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        with tarfile.open(archive, "r|zst") as tar:
             member = next(member for member in tar if member.name == "./restic")
             write_atomically(program, tar.extractfile(member).read(), 0o755)  # type: ignore[union-attr]
     return program

@@ -36,7 +36,7 @@ class Wave:
 
     steps: list[Step]
     settle: Callable[[], object] = lambda: None
-    meanwhile: Sequence["Wave"] = ()
+    meanwhile: Sequence[Wave] = ()
     """These go one after the other, and need not wait for the steps."""
 
     def perform(self) -> None:

@@ -17,6 +17,7 @@ from dmsctl.lab import lifecycle
 from dmsctl.people import password_name
 from dmsctl.playbook import Outcome, changes_in
 from dmsctl.services import SERVICES
+lazy from dmsctl.commands.checks import run_checks
 
 
 def selection(limit: str | None, tags: str | None, skip_tags: str | None) -> list[str]:
@@ -86,8 +87,6 @@ def apply(environment: Environment, selected: list[str], verify: bool, as_json: 
 
     document: dict[str, Any] = {"changes": outcome.changes, "leftovers": outcome.gathered("losses")}
     if verify:
-        from dmsctl.commands.checks import run_checks
-
         document["checks"] = run_checks(environment, verbosity, messages if as_json else results)
     passed = all(check["outcome"] == "passed" for check in document.get("checks", []))
     records = dns.records(inventory := Inventory(environment))

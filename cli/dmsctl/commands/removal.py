@@ -15,6 +15,7 @@ from dmsctl.inventory import Inventory
 from dmsctl.lab import lifecycle
 from dmsctl.lab.bare import remove_bare_lab
 from dmsctl.lab.planning import lab_of
+lazy from dmsctl.cloud.lifecycle import destroy as tear_down
 
 _CONFIRMED = ["--extra-vars=dms_confirmed=true"]
 
@@ -55,8 +56,6 @@ def remove(
         changes = lifecycle.destroy(environment, check=False)["changes"]
     elif environment.platform.provider == "openstack":
         # No playbook: its inventory needs the secrets, which a killed CI job may have lost.
-        from dmsctl.cloud.lifecycle import destroy as tear_down
-
         holder = Holder.of(os.getpid())
         if doomed := tear_down(environment, True, holder, keep_data)["changes"]:
             ask(_listed(doomed))

@@ -62,7 +62,7 @@ def _alone(environment: Environment) -> Iterator[None]:
 def _perform(rotation: Rotation) -> list[Change]:
     try:
         return rotation.perform()
-    except (Failure, KeyboardInterrupt):
+    except Failure, KeyboardInterrupt:
         if NOTE in rotation.store.read():
             notify(
                 f"The rotation has not ended. Finish it: dmsctl rotate {rotation.what} -e {rotation.environment.handle}"

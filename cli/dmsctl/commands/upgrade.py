@@ -58,7 +58,7 @@ def upgrade(
     changes = _hdfs(environment, "prepare", verbosity).changes if rolls and not back else []
     try:
         changes += run_to_the_end(environment, "site", [_purpose(software.backup, back)], verbosity).changes
-    except (Failure, KeyboardInterrupt):
+    except Failure, KeyboardInterrupt:
         notify("\n".join(["The upgrade has not ended. Run it again, or go back.", *_ways_back(software, rolls)]))
         raise
     checks = run_checks(environment, verbosity, report)

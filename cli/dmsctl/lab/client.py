@@ -46,7 +46,7 @@ def _connect(lab: LabFolder) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
         connection.connect(str(lab.control_socket))
-    except (FileNotFoundError, ConnectionRefusedError):
+    except FileNotFoundError, ConnectionRefusedError:
         connection.close()
         return None
     except PermissionError:

@@ -3,16 +3,16 @@
 import os
 import subprocess
 import sys
+from compression.zstd import ZstdDecompressor
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
-
-import zstandard
 
 from dmsctl.artifacts.bundle_file import BundleFile, image_member
 from dmsctl.errors import Failure
 from dmsctl.lab import client
 from dmsctl.lab.image import ensure_image
+from dmsctl.packing import compress
 from dmsctl.root import as_root
 
 _TAR = ("tar", "--numeric-owner", "--xattrs", "--xattrs-include=security.capability")
@@ -40,7 +40,7 @@ def _pack(suite: str) -> None:
     command = [*_TAR, "--create", f"--directory={ensure_image(suite)}", "--exclude=./var/lib/apt/lists/*_*", "."]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as tar:
         assert tar.stdout
-        zstandard.ZstdCompressor(level=3, threads=-1).copy_stream(tar.stdout, sys.stdout.buffer)
+        compress(tar.stdout, sys.stdout.buffer, level=3)
     sys.exit(tar.returncode)
 
 
@@ -49,9 +49,10 @@ def _unpack(suite: str, bundle: str) -> None:
         root.mkdir()
         tar = subprocess.Popen([*_TAR, "--extract", f"--directory={root}"], stdin=subprocess.PIPE)
         assert tar.stdin
-        with suppress(BrokenPipeError), zstandard.ZstdDecompressor().stream_writer(tar.stdin) as stream:
+        unpacker = ZstdDecompressor()
+        with suppress(BrokenPipeError), tar.stdin as stream:
             for chunk in BundleFile(Path(bundle)).chunks(image_member(suite)):
-                stream.write(chunk)
+                stream.write(unpacker.decompress(chunk))
         if tar.wait():
             sys.exit(tar.returncode)
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from dmsctl.enter import enter_network
 from dmsctl.lab.state import CONTROLLER_ADDRESS, NETWORK
-from dmsctl.namespaces import enter_network
 from dmsctl.process import run
 
 NAMESPACES = Path("/run/netns")

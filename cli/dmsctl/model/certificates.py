@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+lazy from cryptography import x509
+lazy from cryptography.hazmat.primitives.serialization import Encoding
+
 from dmsctl.model.problems import Refused
 
 
 def read_certificates(folder: Path, name: str, for_name: str | None = None) -> str:
     """Return a file's certificates as PEM, and nothing else that is in it, such as a key."""
-    from cryptography import x509  # validate stays quick for those who have none
-    from cryptography.hazmat.primitives.serialization import Encoding
-
     try:
         chain = x509.load_pem_x509_certificates((folder / name).read_bytes())
         names = chain[0].extensions.get_extension_for_class(x509.SubjectAlternativeName).value if for_name else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+lazy from packaging.requirements import InvalidRequirement, Requirement
 
 from dmsctl.model.problems import Refused
 
@@ -38,8 +39,6 @@ def read_schema(folder: Path, name: str) -> MetadataSchema:
 
 def read_extension(folder: Path, text: str) -> Path | str:
     """Return an extension's source folder or file, or its requirement if it comes from a registry."""
-    from packaging.requirements import InvalidRequirement, Requirement  # slow to import, and most files have none
-
     if text.startswith((".", "/")):
         source = folder / text
         if not (source.is_file() or (source / "pyproject.toml").exists() or (source / "setup.py").exists()):

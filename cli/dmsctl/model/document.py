@@ -33,7 +33,7 @@ class Document:
         """Return the line of a key or, if it is absent, of the closest key above it."""
         return next((self.lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.lines), 1)
 
-    def override(self, other: "Document") -> None:
+    def override(self, other: Document) -> None:
         if other.problems or not isinstance(other.data, dict):
             raise InvalidFile(
                 other.file, other.problems or [Problem(1, "This has no keys.", "Write it like {a: {b: c}}.")]

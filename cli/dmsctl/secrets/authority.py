@@ -59,7 +59,7 @@ def still_serves(certificate: str, names: list[str], now: datetime) -> bool:
 def belong_together(key: str, certificate: str) -> bool:
     try:
         public = serialization.load_pem_private_key(key.encode(), None).public_key()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return public == x509.load_pem_x509_certificate(certificate.encode()).public_key()
 

@@ -72,7 +72,8 @@ def new_password(name: str) -> str:
 
 def _ckan_token(secret: str) -> str:
     # Made here and registered in CKAN afterwards, so that it never travels in a task's result.
-    return jwt.encode({"jti": secrets.token_urlsafe(32), "iat": int(time.time()) - 3600}, secret, "HS256")
+    claims = {"jti": secrets.token_urlsafe(32), "iat": int(time.time()) - 3600}
+    return jwt.encode(claims, jwt.Key.from_secret(secret, "HS256"), "HS256")
 
 
 def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
@@ -98,6 +99,7 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
 
 def _check_token(values: Mapping[str, str], name: str, token: str) -> None:
     try:
-        jwt.decode(token, values["ckan/token-secret"], ["HS256"], options={"require": ["jti"]})
-    except (KeyError, jwt.InvalidTokenError):
+        key = jwt.Key.from_secret(values["ckan/token-secret"], "HS256")
+        jwt.decode(token, key, ["HS256"], options={"require": ["jti"]})
+    except KeyError, jwt.InvalidTokenError:
         raise BadInput(f"{name} must be a token of this environment's CKAN.\n  Make one on admin's page.") from None

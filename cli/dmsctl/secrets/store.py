@@ -71,7 +71,7 @@ class SecretStore:
             return {}
         try:
             content = json.loads(self.vault().decrypt(self.source.read_bytes()))
-        except (AnsibleVaultError, ValueError):
+        except AnsibleVaultError, ValueError:
             raise BadInput(
                 f"{self.key_file} does not open {self.file}: the key is another one, or the file is damaged.\n"
                 f"  Point {KEY_VARIABLE} at the right key, or take the file from version control."
@@ -100,7 +100,7 @@ class SecretStore:
             write_atomically(self.key_file, random_key(), 0o600)
             tell(f"Keep a copy of {self.key_file}: it is the only key to this environment's secrets.")
 
-    def share_key_of(self, other: "SecretStore") -> None:
+    def share_key_of(self, other: SecretStore) -> None:
         """Unless there is one already."""
         self.environment.ensure_id()
         if not self.key_file.exists():

@@ -3,14 +3,11 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
-from typing import TypeVar
 
 from .place import WINDOW, Chunks
 
-T = TypeVar("T")
 
-
-async def overlapped(requests: AsyncIterable[tuple[int, Awaitable[T]]]) -> AsyncGenerator[T]:
+async def overlapped[T](requests: AsyncIterable[tuple[int, Awaitable[T]]]) -> AsyncGenerator[T]:
     """Each request comes with its size. None starts more than a window ahead of the oldest."""
     waiting: deque[tuple[int, asyncio.Future[T]]] = deque()
     under_way = 0

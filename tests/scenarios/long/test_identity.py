@@ -123,7 +123,7 @@ def test_only_access_tokens_for_the_service_count(sites):
         tokens["refresh_token"],
         sites.token("ana", ana.password, client="admin-cli"),
         jwt.encode(claims, None, "none"),
-        jwt.encode(claims, "k" * 32, "HS256"),
+        jwt.encode(claims, jwt.Key.from_secret("k" * 32, "HS256"), "HS256"),
         "rubbish",
     ):
         session = sites.session(f"Bearer {token}")

@@ -90,7 +90,7 @@ class DayOne:
                 for name, request in self.requests().items():
                     try:
                         counts[name, bool(request())] += 1
-                    except (requests.RequestException, KeyError):
+                    except requests.RequestException, KeyError:
                         counts[name, False] += 1
 
         (thread := threading.Thread(target=ask)).start()
