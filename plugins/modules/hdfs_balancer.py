@@ -51,16 +51,19 @@ def balance(host: Host) -> dict[str, Any]:
 
 
 def _disks(info: dict[str, Any]) -> list[dict[str, Any]]:
-    nodes = {name: n for name, n in heard_from(info).items() if n["adminState"] == "In Service" and n["capacity"]}
-    average = sum(n["used"] for n in nodes.values()) / (sum(n["capacity"] for n in nodes.values()) or 1)
+    """As the balancer's `blockpool` policy sees them: a size leaves out what is not HDFS's to use."""
+    nodes = {name: node for name, node in heard_from(info).items() if node["adminState"] == "In Service"}
+    used = {name: node["blockPoolUsed"] for name, node in nodes.items()}
+    sizes = {name: size for name, node in nodes.items() if (size := used[name] + node["remaining"])}
+    average = sum(used.values()) / (sum(sizes.values()) or 1)
     return [
         {
             "host": name.partition(".")[0],
-            "used": node["used"],
-            "size": node["capacity"],
-            "off_average": round(100 * (node["used"] / node["capacity"] - average), 2),
+            "used": used[name],
+            "size": size,
+            "off_average": round(100 * (used[name] / size - average), 2),
         }
-        for name, node in sorted(nodes.items())
+        for name, size in sorted(sizes.items())
     ]
 
 
@@ -83,9 +86,11 @@ def _start(params: dict[str, Any]) -> None:
     run(
         *("systemd-run", f"--unit={_UNIT}", f"--description=HDFS balancer, {params['attempt']}", "--uid=hdfs"),
         *("--remain-after-exit", "--property=NoNewPrivileges=yes", "--property=ProtectSystem=strict"),
+        # With metrics on, Hadoop 3.4.2's balancer registers them again in its second round, and dies of that.
+        "--setenv=HADOOP_CLIENT_OPTS=-Dhadoop.metrics.init.mode=standby",
         *("--property=PrivateTmp=yes", "/usr/local/bin/hdfs", "balancer"),
         *(f"-Ddfs.balancer.{key}={value}" for key, value in settings.items()),
-        *("-threshold", params["threshold"]),
+        *("-policy", "blockpool", "-threshold", params["threshold"]),
     )
 
 
