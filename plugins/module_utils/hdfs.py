@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from .clients import curl, ticket
 from .process import Refusal, run
-from .webhdfs import FAILOVER_TIME, KEYTAB, NEGOTIATE, RPC_PORT
+from .webhdfs import FAILOVER_TIME, KEYTAB, NEGOTIATE, RPC_PORT, impatience
 
 NONE_ACTIVE = "No NameNode is active. `dmsctl logs hdfs-failover` shows why."
 _SILENT_SECONDS = 30  # the NameNode itself waits over ten minutes before it calls a DataNode dead
@@ -22,18 +22,18 @@ class Daemon:
     def __init__(self, url: str, principal: str, keytab: str = KEYTAB) -> None:
         self.url, self.principal, self.keytab = url, principal, keytab
 
-    def ask(self, path: str) -> Any:
+    def ask(self, path: str, options: tuple[str, ...] = ()) -> Any:
         with ticket(self.principal, self.keytab) as credentials:
-            return json.loads(curl(self.url + path, *NEGOTIATE, env=credentials))
+            return json.loads(curl(self.url + path, *NEGOTIATE, *options, env=credentials))
 
-    def bean(self, service: str, name: str = "") -> dict[str, Any]:
-        beans = self.ask(f"/jmx?qry=Hadoop:service={service},name={name or f'{service}Info'}")["beans"]
+    def bean(self, service: str, name: str = "", options: tuple[str, ...] = ()) -> dict[str, Any]:
+        beans = self.ask(f"/jmx?qry=Hadoop:service={service},name={name or f'{service}Info'}", options)["beans"]
         if not beans:
             raise Refusal(f"The {service} is still starting.")
         return dict(beans[0])
 
-    def is_active(self) -> bool:
-        return bool(self.bean("NameNode", "NameNodeStatus")["State"] == "active")
+    def is_active(self, options: tuple[str, ...] = ()) -> bool:
+        return bool(self.bean("NameNode", "NameNodeStatus", options)["State"] == "active")
 
     def exclude(self, file: Path, addresses: set[str]) -> None:
         """A removed node must stay on this list, and by an address that needs no resolving.
@@ -58,7 +58,7 @@ def answering(namenodes: list[str], principal: str) -> dict[Daemon, bool]:
     found = {}
     for daemon in (Daemon(url, principal) for url in namenodes):
         with suppress(Refusal):
-            found[daemon] = daemon.is_active()
+            found[daemon] = daemon.is_active(impatience(namenodes))
     return found
 
 

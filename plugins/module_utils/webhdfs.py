@@ -8,7 +8,7 @@ import posixpath
 import ssl
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
@@ -20,7 +20,7 @@ from .connection import Connection
 from .process import Refusal
 
 KEYTAB = "/etc/hadoop/hdfs.keytab"
-NEGOTIATE = ("--negotiate", "--user", ":", "--connect-timeout", "3")
+NEGOTIATE = ("--negotiate", "--user", ":")
 FAILOVER_TIME = 60  # seconds
 RPC_PORT, _DATANODE_PORT = 8020, 9865
 _NAMESERVICE = "dms"
@@ -41,6 +41,11 @@ class Unspeakable(Refusal):
 
 class _NotNow(Refusal):
     """This NameNode is the standby, or has only just taken over."""
+
+
+def impatience(namenodes: Sized) -> tuple[str, ...]:
+    """Return curl's options for leaving a silent NameNode for the other. A busy host may need longer for TLS."""
+    return ("--connect-timeout", "3") if len(namenodes) > 1 else ()
 
 
 def is_folder(status: Status) -> bool:
@@ -168,7 +173,7 @@ class FileSystem:
 
     def _sign_in(self) -> None:
         """Python has no Kerberos of its own, so curl trades a ticket for Hadoop's cookie."""
-        options = (*NEGOTIATE, "--cookie-jar", "-", "--output", os.devnull)
+        options = (*NEGOTIATE, *impatience(self._namenodes), "--cookie-jar", "-", "--output", os.devnull)
         with ticket(self._principal, self._keytab) as credentials:
             try:
                 jar = curl(self._namenodes[0] + _request("/", "GETHOMEDIRECTORY"), *options, env=credentials)

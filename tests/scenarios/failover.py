@@ -56,8 +56,13 @@ class SteadyClient:
 
 
 def roles(lab):
-    """Return the NameNodes' hosts by their role."""
-    return {row["role"]: row["host"] for row in lab.json("status", expect=None)["services"] if "role" in row}
+    """Return the NameNodes' hosts by their role, once one is active."""
+
+    def elected():
+        found = {row["role"]: row["host"] for row in lab.json("status", expect=None)["services"] if "role" in row}
+        return "active" in found and found
+
+    return eventually(elected)
 
 
 def lose(lab, host):
