@@ -16,13 +16,13 @@ test: lint unit ## Lint, unit tests and one small lab
 	-@scripts/install-system-packages $(LAB_PACKAGES) chromium # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv cloud-packages ## Faults, accounts, collections, Atlas, transfers, restore, failover, and the static and openstack providers
-	@scripts/install-system-packages openssl pebble
+test-long: .venv cloud-packages ## Faults, Ranger's policies, restore, failover, and the openstack provider
 	pytest --numprocesses 2 --dist loadgroup -m "not release" tests/policies tests/scenarios/long
 
-test-release: .venv cloud-packages ## A 10 GiB upload, killed runs, rotations, upgrades, monitoring, drills, Debian 13, the built wheel, Molecule, and the test cloud itself
+test-release: .venv cloud-packages ## All that takes too long for every change. docs/extending.md lists it
+	@scripts/install-system-packages openssl pebble
 	pytest tests/scenarios/release
-	pytest -m release tests/scenarios/long
+	pytest --numprocesses 2 --dist loadgroup -m release tests/scenarios/long
 
 lint: .venv
 	ruff check

@@ -16,6 +16,8 @@ from tests.scenarios.people import Sites, chromium
 
 from dmsctl.artifacts.recipe import sha256_of
 
+pytestmark = pytest.mark.release
+
 WAR = os.environ.get("DMSCTL_TEST_ATLAS")
 ATLAS = {"archive": {"url": WAR, "sha256": sha256_of(Path(WAR))}} if WAR else {"version": "2.1.0"}
 PLATFORM = f"""

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import pytest
 from tests.scenarios.deployment import eventually, run
 
+pytestmark = pytest.mark.release
+
 NAME, CONTROLLER = "data.lab.test", "10.213.0.1"
 
 

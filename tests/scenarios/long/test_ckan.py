@@ -1,6 +1,7 @@
 import html
 import json
 
+import pytest
 from tests.scenarios.deployment import eventually
 
 TITLE = "{{ 7*7 }} 100% <b>&\"' $(id) %(here)s Győr"
@@ -99,6 +100,7 @@ def test_foreign_solr_schema_is_refused_and_a_lost_index_is_rebuilt(lab, portal)
     assert count() == before
 
 
+@pytest.mark.release
 def test_own_extension_schema_settings_and_secrets_arrive_as_typed(lab, portal):
     (extension := lab.folder / "ckanext-echo").mkdir()
     (extension / "pyproject.toml").write_text(PROJECT)

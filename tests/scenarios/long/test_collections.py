@@ -4,6 +4,8 @@ import pytest
 from tests.scenarios.deployment import eventually
 from tests.scenarios.governed import GOVERNED, ODD_PATH, AccessRules, Team
 
+pytestmark = pytest.mark.release
+
 ODD_NAMES = ["a+b c", "100%25", "x;y#z?", "李"]
 
 

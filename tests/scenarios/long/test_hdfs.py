@@ -33,6 +33,7 @@ def test_lasting_safe_mode_shows_the_missing_blocks_and_is_not_forced_off(lab):
     lab.dmsctl("apply", "--tags", "hdfs")
 
 
+@pytest.mark.release
 def test_datanode_that_the_namenode_cannot_resolve_is_named(lab):
     lab.ssh("nn-1", "sed -i /dn-2/d /etc/hosts && systemctl restart hdfs-namenode")
     with lab.tuned(hdfs_cluster_timeout=20):
@@ -67,6 +68,7 @@ def test_password_changed_with_kpasswd_is_not_reset(lab):
     lab.ssh("dn-1", "kpasswd admin", stdin=f"chosen by me\n{first}\n{first}\n")
 
 
+@pytest.mark.release
 def test_datanode_joins_with_no_other_key_changed_and_leaves_with_no_block_lost(lab):
     lab.set("hosts/dn/count", 3)
     changes = lab.changes("apply")
@@ -100,6 +102,7 @@ def test_datanode_whose_blocks_have_nowhere_to_go_stays_and_is_readmitted(lab):
     assert lab.changes("apply", "--limit", "nn-1", "--tags", "hdfs") == {("nn-1", "readmit", "DataNode dn-2.lab.test")}
 
 
+@pytest.mark.release
 def test_secondary_namenode_makes_checkpoints_and_is_pruned_alone(lab):
     with lab.edited("hdfs/settings", {"dfs.namenode.checkpoint.txns": 1, "dfs.namenode.checkpoint.check.period": 1}):
         lab.ssh("nn-1", "touch /tmp/before")

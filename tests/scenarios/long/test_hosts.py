@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from tests.scenarios.deployment import eventually
 
 CLOUD_INIT = """[Service]
@@ -10,6 +11,7 @@ WantedBy=multi-user.target
 """
 
 
+@pytest.mark.release
 def test_rebooted_hosts_come_back_even_if_cloud_init_rewrites_their_names(lab, portal):
     lab.hdfs("echo kept | hdfs dfs -put - /tmp/over-a-reboot")
     dataset = portal.dataset()

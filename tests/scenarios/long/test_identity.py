@@ -8,6 +8,8 @@ import pytest
 from tests.scenarios.deployment import eventually
 from tests.scenarios.people import Person, Sites, submit
 
+pytestmark = pytest.mark.release
+
 BEFORE = """
 domain: people.test
 hosts:

@@ -3,6 +3,8 @@
 import pytest
 from tests.scenarios.deployment import Deployment, run
 
+pytestmark = pytest.mark.release
+
 MACHINES = """
 domain: machines.test
 hosts:

@@ -14,6 +14,8 @@ from tests.scenarios.deployment import eventually
 from tests.scenarios.nifi_release import BUILT
 from tests.scenarios.people import Person, Sites, chromium
 
+pytestmark = pytest.mark.release
+
 ONLY_NIFI = ("--tags", "nifi", "--limit", "nifi")
 # In the transfer service's place. It notes each call, and answers as the request's ticket lists: 0 is never.
 STAND_IN = """

@@ -14,6 +14,8 @@ from tests.scenarios.people import Sites, chromium
 from tests.scenarios.researchers import Researcher, digests, fill
 from tests.scenarios.traces import command_lines
 
+pytestmark = pytest.mark.release
+
 MB = 1 << 20
 PASSPHRASE = 'my "pass" $phrase é'
 ODD = '-n it\'s "$(touch pwned)" `x` ${filename} 100% a+b;c#d?e=f&g [1]*{x}\\ Győr.txt'

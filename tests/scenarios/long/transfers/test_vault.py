@@ -9,6 +9,8 @@ import yaml
 from tests.scenarios.deployment import eventually
 from tests.scenarios.people import Sites
 
+pytestmark = pytest.mark.release
+
 HOST, FOLDER = "nifi", "/srv/dms/vault"
 ENTRY, STORED = "ana/vault-test", {"key": "-----BEGIN\nnot-for-the-log Győr\n"}
 OPEN_KEYS = f"openssl enc -d -aes-256-cbc -pbkdf2 -base64 -pass file:/etc/vault/seal-secret -in {FOLDER}/keys"
