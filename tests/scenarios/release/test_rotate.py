@@ -33,7 +33,7 @@ users:
 ANAS_OWN = "chosen by ana herself"
 TLS_PORTS = {"nn-1": (443, 9871, 14000), "web": (443, 636, 9865)}
 NAMENODE = "https://nn-1.rotating.test:9871/webhdfs/v1"
-DIRECTORY = "ldaps://web.rotating.test"
+ASK_DIRECTORY = "LDAPTLS_CACERT=/usr/local/share/ca-certificates/dms.crt ldapwhoami -H ldaps://web.rotating.test"
 
 # Each round logs in afresh, and so meets whatever the keytab and the KDC have at that moment.
 LOG_IN_FOR_EVER = f"""export KRB5CCNAME=/tmp/round; while sleep 0.5; do
@@ -209,7 +209,7 @@ def test_passwords_change_though_the_run_is_killed_and_an_apply_comes_between(la
         assert day_one.sites.ask_for_token("admin", values["keycloak/admin-password"], **console).ok == is_taken
         for name, line in {
             "kerberos/admin-password": "kinit -c MEMORY:try admin",
-            "openldap/hdfs-password": f"ldapwhoami -H {DIRECTORY} -xD cn=hdfs,ou=services,dc=dms -y /root/try",
+            "openldap/hdfs-password": f"{ASK_DIRECTORY} -xD cn=hdfs,ou=services,dc=dms -y /root/try",
             "keycloak/database-password": "PGPASSWORD=$(cat /root/try) psql -h 127.0.0.1 -U keycloak -c ''",
         }.items():
             tried = lab.dmsctl(
