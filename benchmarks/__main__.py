@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import catalogue, converging, lasting, moving, provisioning, restoring, scale, transfers
+from benchmarks import catalogue, converging, gateway, lasting, moving, provisioning, restoring, scale, transfers
 from benchmarks.comparison import Comparison
 from dmsctl.process import run
 
@@ -36,6 +36,7 @@ SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "restoring": restoring.compare,
     "failover": lasting.failover,
     "growth": lasting.growth,
+    "gateway": gateway.compare,
     "cloud": provisioning.compare,
 }
 

@@ -2,6 +2,7 @@
 - name: Provide the hosts
   ansible.builtin.import_playbook: provide.yml
   vars:
+    dms_tries_site: true
     # Not in a restore or a rebuild: a platform that lacks a host cannot spare another.
     dms_resizes: >-
       {{ dms_restoring is not defined and ansible_run_tags | intersect(['all', 'resize']) | length > 0

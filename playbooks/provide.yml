@@ -5,6 +5,12 @@
   any_errors_fatal: true
   tags: always
   tasks:
+    - name: Try the site's way out
+      dms.platform.site_checks:
+        from_controller: true
+      run_once: true
+      when: dms.site.is_set and dms_tries_site is defined
+
     - name: Download archives
       dms.platform.download:
       run_once: true

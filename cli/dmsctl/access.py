@@ -51,6 +51,8 @@ class Access:
     """The folder's own ssh_config, which takes the place of the user's."""
     guards_ssh: bool = True
     """Whether a host's own firewall limits SSH. In a cloud it must not: only the API can let a moved admin back in."""
+    site_jump: list[str] = field(default_factory=list)
+    """The ssh call to the site's jump host."""
 
     def ssh_arguments(self, host: str) -> list[str]:
         config = ["-F", str(self.config_file)] if self.config_file else []
@@ -85,8 +87,27 @@ class Access:
         options = [*endpoint.options, *self.options, *_ALWAYS]
         if endpoint.jump_host:  # ProxyJump would not pass our keys and known hosts on to the first hop
             jump = self._ssh(endpoint.jump_host, "-W", f"{endpoint.address}:{self.port}")
-            options.append(("ProxyCommand", shlex.join(jump).replace("%", "%%")))
-        return options
+        elif self.site_jump:
+            jump = [*self.site_jump[:-1], "-W", f"[{endpoint.ssh_address}]:{self.port}", self.site_jump[-1]]
+        else:
+            return options
+        return [*options, ("ProxyCommand", shlex.join(jump).replace("%", "%%"))]
+
+
+def jump_command(environment: Environment) -> list[str]:
+    """The account there is the operator's own, so their keys and their ssh_config count."""
+    if not (jump := environment.platform.site.jump_host):
+        return []
+    folder, config = environment.folder.resolve(), _own_config(environment)
+    options = [
+        ("UserKnownHostsFile", f"{_path(folder / 'known_hosts')} ~/.ssh/known_hosts"),
+        ("LogLevel", "ERROR"),
+        *_ALWAYS,
+    ]
+    options += [("IdentityFile", _path(folder / Path(jump.identity_file).expanduser()))] if jump.identity_file else []
+    options += [("User", jump.user)] if jump.user else []
+    words = (word for name, value in options for word in ("-o", f"{name}={value}"))
+    return ["ssh", *(["-F", str(config)] if config else []), *words, "-p", str(jump.port), jump.host]
 
 
 def access_to(environment: Environment) -> Access:
@@ -122,7 +143,15 @@ def _static(environment: Environment) -> Access:
         name: Endpoint(entry.address, entry.ssh_address or entry.address, entry.device)
         for name, entry in environment.platform.hosts.items()
     }
-    return Access(static.user, static.port, options, static.ssh_from, hosts, _own_config(environment))
+    return Access(
+        static.user,
+        static.port,
+        options,
+        static.ssh_from,
+        hosts,
+        _own_config(environment),
+        site_jump=jump_command(environment),
+    )
 
 
 def _openstack(environment: Environment) -> Access:
@@ -151,7 +180,16 @@ def _openstack(environment: Environment) -> Access:
         ("UpdateHostKeys", "no"),
     ]
     admins = environment.platform.openstack.ssh_from
-    return Access(topology.login, 22, options, admins, hosts, _own_config(environment), guards_ssh=False)
+    return Access(
+        topology.login,
+        22,
+        options,
+        admins,
+        hosts,
+        _own_config(environment),
+        guards_ssh=False,
+        site_jump=jump_command(environment),
+    )
 
 
 def _cloud_addresses(environment: Environment) -> addresses.Addresses:

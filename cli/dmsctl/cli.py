@@ -75,11 +75,15 @@ def validate(env: Env = None, as_json: Json = False) -> None:
 
 
 @app.command()
-def show(env: Env = None, as_json: Json = False) -> None:
+def show(
+    env: Env = None,
+    flows: Annotated[bool, typer.Option("--flows", help="List the connections that firewalls must allow.")] = False,
+    as_json: Json = False,
+) -> None:
     """Print the environment with its defaults filled in."""
     from dmsctl.commands import files
 
-    files.show(_environment(env), as_json)
+    (files.show_flows if flows else files.show)(_environment(env), as_json)
 
 
 @app.command()
@@ -94,7 +98,7 @@ def plan(
     """Show what apply would change, and change nothing."""
     from dmsctl.commands import converge
 
-    converge.plan(_environment(env), converge.selection(limit, tags, skip_tags), as_json, verbose)
+    raise typer.Exit(converge.plan(_environment(env), converge.selection(limit, tags, skip_tags), as_json, verbose))
 
 
 @app.command()
@@ -272,6 +276,30 @@ def balance(
     from dmsctl.commands import balance
 
     balance.balance(_environment(env), threshold, plan_only, as_json, verbose)
+
+
+@app.command()
+def leaver(
+    name: Annotated[str, typer.Argument(help="The person's account.")],
+    env: Env = None,
+    export: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write their home and datasets there.")] = None,
+    hand_over: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give their files and datasets to NAME.")
+    ] = None,
+    erase: Annotated[
+        bool, typer.Option("--erase", help="Delete their home, unpublished datasets and details.")
+    ] = False,
+    plan_only: PlanOnly = False,
+    yes: Yes = False,
+    as_json: Json = False,
+    verbose: Verbose = 0,
+) -> None:
+    """Export, hand over or erase what a person leaves behind."""
+    from dmsctl.commands import leaver
+
+    if (hand_over is not None and erase) or not (export or hand_over or erase):
+        raise typer.BadParameter("Give --hand-over or --erase, --export, or --export with one of those.")
+    leaver.leaver(_environment(env), name, export, hand_over, erase, plan_only, yes, as_json, verbose)
 
 
 @app.command()

@@ -7,15 +7,18 @@ from dmsctl.collection import COLLECTION
 
 
 def files_of(entry: str, name: str) -> dict[str, dict[str, str]]:
-    """Return a module and all that it imports relatively, as the package `dms` in a folder of that name."""
+    return {f"/usr/local/lib/dms/{name}/{path}": {"content": text} for path, text in sources_of(entry).items()}
+
+
+def sources_of(entry: str) -> dict[str, str]:
+    """Return a module and all that it imports relatively, as the package `dms`."""
     found: dict[Path, str] = {}
     waiting = [COLLECTION / entry]
     while waiting:
         if (file := waiting.pop()) not in found:
             found[file] = file.read_text()
             waiting += _imported_by(file, found[file])
-    folder = Path("/usr/local/lib/dms", name, "dms")
-    return {str(folder / file.relative_to(COLLECTION)): {"content": text} for file, text in sorted(found.items())}
+    return {f"dms/{file.relative_to(COLLECTION)}": text for file, text in sorted(found.items())}
 
 
 def _imported_by(file: Path, source: str) -> list[Path]:

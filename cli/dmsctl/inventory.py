@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dmsctl import hdfs, people
+from dmsctl import hdfs, institution, people, site_network, transfers
 from dmsctl.access import Access, access_to, control_path
 from dmsctl.downloads import downloaded
 from dmsctl.environment import Environment
@@ -102,6 +102,7 @@ class Inventory:
             "admin_networks": self.access.admin_networks,
             "ssh_networks": self.access.admin_networks if self.access.guards_ssh else [],
             "allow_from": allow_from(topology.platform),
+            "site": site_network.for_roles(self.environment),
             "downloads": bool(downloaded(topology)),
             "site_services": list(SITES),
             "groups": {"admins": people.ADMINS, "locked_out": people.LOCKED_OUT},
@@ -113,9 +114,15 @@ class Inventory:
         if "namenode" in topology.services:
             platform["hdfs"] = hdfs.for_roles(topology)
         for gateway in topology.running("hdfs-gateway"):
-            platform["gateway"] = {"fqdn": gateway.fqdn, "url": self.url(gateway, "hdfs-gateway")}
+            platform["gateway"] = {
+                "fqdn": gateway.fqdn,
+                "url": self.url(gateway, "hdfs-gateway"),
+                "site": self.web.url("hdfs-gateway"),
+            }
         if "keycloak" in topology.services:
             platform["keycloak"] = self.web.keycloak()
+        if topology.platform.institution:
+            platform["institution"] = institution.provider(topology)
         if "ranger" in topology.services:
             platform["ranger"] = self.web.ranger()
         for service in ("atlas", "nifi", "vault"):
@@ -123,6 +130,7 @@ class Inventory:
                 platform[service] = {**self.web.addresses(service), "fqdn": host.fqdn}
         if "nifi" in topology.services:
             platform["nifi"]["standing"] = {name: entry.every for name, entry in topology.platform.transfers.items()}
+            platform["nifi"]["streams"] = transfers.streams(topology)
         for hue in topology.running("hue"):
             platform["hue"] = {"fqdn": hue.fqdn, "url": self.url(hue, "hue")}
         if "monitoring" in topology.services:

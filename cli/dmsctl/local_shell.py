@@ -3,13 +3,12 @@
 import json
 import os
 import shutil
-import ssl
 import sys
 import tempfile
 from pathlib import Path
 from typing import NoReturn
 
-from dmsctl import enter
+from dmsctl import enter, site_network
 from dmsctl.atomic import write_atomically
 from dmsctl.cloud.credentials import credential_variables
 from dmsctl.dns import resolves
@@ -22,14 +21,6 @@ from dmsctl.lab.planning import lab_of
 from dmsctl.root import as_root
 from dmsctl.secrets.store import SecretStore
 
-_CA_VARIABLES = (
-    "SSL_CERT_FILE",
-    "CURL_CA_BUNDLE",
-    "REQUESTS_CA_BUNDLE",
-    "NODE_EXTRA_CA_CERTS",
-    "GIT_SSL_CAINFO",
-)
-
 
 def forget(environment: Environment) -> None:
     shutil.rmtree(environment.scratch, ignore_errors=True)
@@ -38,6 +29,8 @@ def forget(environment: Environment) -> None:
 def replace_process(environment: Environment, command: list[str]) -> NoReturn:
     folder = environment.scratch
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if environment.platform.provider != "lab":  # from inside a lab, the site's proxy cannot be reached
+        site_network.adopt(environment)
     inventory = Inventory(environment)
     endpoints = {name: inventory.access.hosts[name] for name in inventory.members}
     members = [
@@ -77,11 +70,10 @@ def _variables(environment: Environment, folder: Path, names: list[str]) -> dict
     variables = {"DMSCTL_ENV": str(environment.folder.resolve()), "no_proxy": direct, "NO_PROXY": direct}
     if environment.platform.provider == "openstack":
         variables |= credential_variables(environment)
-    if authority := SecretStore(environment).read().get("ca/certificate"):
-        system = ssl.get_default_verify_paths().cafile or "/etc/ssl/certs/ca-certificates.crt"
-        trusted = Path(system).read_bytes().removesuffix(f"\n{authority}".encode())
-        write_atomically(folder / "ca.pem", trusted + f"\n{authority}".encode())
-        variables |= dict.fromkeys(_CA_VARIABLES, str(folder / "ca.pem"))
+    if added := site_network.authorities(environment) + SecretStore(environment).read().get("ca/certificate", ""):
+        trusted = site_network.system_authorities().removesuffix(f"\n{added}".encode())
+        write_atomically(folder / "ca.pem", trusted + f"\n{added}".encode())
+        variables |= dict.fromkeys(site_network.CA_VARIABLES, str(folder / "ca.pem"))
     for kdc in environment.topology.running("kerberos"):
         realm = krb5_conf(environment.topology.realm, environment.platform.domain, kdc.fqdn)
         write_atomically(folder / "krb5.conf", realm.encode())

@@ -33,9 +33,20 @@ def first_password(values: Mapping[str, str], user: str) -> str:
 def organizations(topology: Topology) -> dict[str, str | None]:
     """Return the titles by name."""
     platform = topology.platform
-    has_project = platform.users or "project" in platform.model_fields_set
+    has_project = platform.users or platform.institution or "project" in platform.model_fields_set
     listed = {name: organization.title for name, organization in platform.organizations.items()}
     return {platform.project: None, **listed} if has_project else listed
+
+
+def quota_of(topology: Topology, organization: str) -> int | None:
+    listed = topology.platform.organizations.get(organization)
+    return (listed and listed.quota) or topology.platform.ckan.organization_quota
+
+
+def storage_quotas(topology: Topology) -> dict[str, Any]:
+    """The usual one also holds for organizations that were made in CKAN itself."""
+    own = {name: entry.quota for name, entry in topology.platform.organizations.items() if entry.quota}
+    return {"usual": topology.platform.ckan.organization_quota, "own": own}
 
 
 def _active(topology: Topology) -> dict[str, User]:

@@ -10,6 +10,7 @@ from dmsctl.artifacts.cache import Release
 from dmsctl.artifacts.catalog import recipes
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
+from dmsctl.institution import CLIENT_SECRET
 from dmsctl.inventory import Inventory
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.repository import LOGINS, kind_of
@@ -18,6 +19,7 @@ from dmsctl.playbook import CONTROLLER
 from dmsctl.secrets import authority, generate, ssh
 from dmsctl.secrets.store import SecretStore
 from dmsctl.services import TABLE
+from dmsctl.site_network import SMTP_PASSWORD
 
 Survey = Mapping[str, Mapping[str, Any]]
 """What the claim module found, by host."""
@@ -178,6 +180,10 @@ def _require_own_secrets(environment: Environment, values: Mapping[str, str]) ->
         f"ckan.settings.{key} names": value.secret for key, value in settings if isinstance(value, SecretReference)
     }
     wanted |= {f"sources.{name} needs": secret for name, (_, secret) in environment.topology.source_secrets.items()}
+    if (smtp := environment.platform.site.smtp) and smtp.user:
+        wanted["site.smtp needs"] = SMTP_PASSWORD
+    if (institution := environment.platform.institution) and institution.issuer:
+        wanted["institution needs"] = CLIENT_SECRET
     logins = LOGINS[kind_of(backup.repository)].values() if (backup := environment.platform.backup) else ()
     for who, secret in (*wanted.items(), *(("backup needs", login) for login in logins)):
         if secret not in values:

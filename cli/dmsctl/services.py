@@ -7,6 +7,7 @@ DATA_ROOT = "/srv/dms"
 RELEASE_ROOT = "/opt/dms"
 STORE_PASSWORD = "changeit"  # Java insists on one; the file's mode is what protects a key store
 EXPORTER_PORT = 9100
+STREAM_PORTS = range(8500, 8564)  # roles/nifi/files/loopback.nft keeps others from them
 STAGES = ("identity", "storage", "applications", "clusters")
 
 Probe = Mapping[str, str]
@@ -139,6 +140,11 @@ def _catalogue(part: str, **row: object) -> Service:
     data = "the events that webhooks have yet to get"
     row |= {"units": {part: probe}, "data": data, "unnoticed": True}
     return Service(role="catalogue", stage="clusters", **row)  # type: ignore[arg-type]
+
+
+def _institution(part: str, tasks: str = "follower", **row: object) -> Service:
+    probe = {"kind": "problems", "problems": f"/run/{part}/problems", "advisory": "yes"}
+    return Service(role="institution", tasks=tasks, units={part: probe}, **row)  # type: ignore[arg-type]
 
 
 def _watched(port: int) -> Probe:
@@ -530,6 +536,16 @@ PARTS: Mapping[str, Service] = {
         data="the directory, with its record of who has left",
         store=Store("openldap", "keycloak", folders=("openldap",), first=True),
     ),
+    "institution-registrar": _institution(
+        "institution-registrar",
+        "main",
+        principals=("dms-registrar",),
+        passwords=("institution/directory-password", "institution/roster-secret"),
+    ),
+    **{
+        part: _institution(part, stage="clusters", unnoticed=True)
+        for part in ("institution-homes", "institution-ckan", "institution-file")
+    },
     "monitoring-agent": Service(
         role="monitoring",
         tasks="agent",

@@ -46,6 +46,10 @@ hdfs:
 #   wildfires: {title: Wildfire Pilot}
 # users: # first passwords: `dmsctl secret get users/ana/password`
 #   ana: {email: ana@example.org, organizations: {wildfires: editor}}
+# institution: # its people sign in with their own accounts; see docs/institution.md
+#   {issuer: https://login.example.org, client_id: dms, entitled: [dms-users]}
+# site: # see docs/site.md
+#   proxy: http://proxy.example.org:3128
 # collections: # shared folders in HDFS
 #   weather: {write: [wildfires], read: [consortium], quota: 1 TB, snapshots: {every: 1 day, keep: 30}}
 # hpc: # clusters that dms-transfer can reach

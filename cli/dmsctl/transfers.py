@@ -8,6 +8,8 @@ from dmsctl.environment import Environment
 from dmsctl.lab.planning import host_keys_of
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.schema import SshServer
+from dmsctl.model.topology import Topology
+from dmsctl.services import STREAM_PORTS
 
 
 def rules(environment: Environment, values: Mapping[str, str]) -> dict[str, Any]:
@@ -33,6 +35,18 @@ def rules(environment: Environment, values: Mapping[str, str]) -> dict[str, Any]
         },
         "standing": {f"standing-{name}": entry.model_dump() for name, entry in platform.transfers.items()},
         "collections": list(topology.collection_paths.values()),
+        "has_institution": bool(platform.institution),
+        "streams": {
+            name: {**stream, "token": values.get(topology.stream_secrets[name], "")}  # a check run may have none yet
+            for name, stream in streams(topology).items()
+        },
+    }
+
+
+def streams(topology: Topology) -> dict[str, dict[str, Any]]:
+    return {
+        name: {**stream.model_dump(), "folder": f"{topology.collection_paths[stream.collection]}/{name}", "port": port}
+        for (name, stream), port in zip(topology.platform.streams.items(), STREAM_PORTS, strict=False)
     }
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ...plugins.module_utils.atlas import Atlas
-from ...plugins.module_utils.process import FAILURES, run_threads
+from ...plugins.module_utils.persisting import keep_trying
+from ...plugins.module_utils.process import run_threads
 from . import publisher, webhook
 from .store import CAUGHT_UP, Store
 
@@ -22,30 +23,14 @@ Job = Callable[[Store, Callable[[], None]], None]
 _LONGEST_PAUSE, _LONGEST_FOR_A_WEBHOOK = 3, 120  # seconds
 
 
-def keep_trying(name: str, job: Job, file: Path, problems: Path) -> None:
-    """While a job fails, a file has the reason and the time of the first failure, for `dmsctl status`."""
-    problem, failures, since = problems / name, 0, 0.0
-    longest = _LONGEST_FOR_A_WEBHOOK if name.startswith(webhook.PREFIX) else _LONGEST_PAUSE
+def keep_running(name: str, job: Job, file: Path, problems: Path) -> None:
+    def with_a_store(working: Callable[[], None]) -> None:
+        with closing(Store(file)) as store:
+            job(store, working)
 
-    def working() -> None:
-        nonlocal failures
-        if failures:
-            print(f"{name} works again.")
-            problem.unlink()
-            failures = 0
-
-    while True:
-        try:
-            with closing(Store(file)) as store:
-                job(store, working)
-        except FAILURES as error:
-            if not failures:
-                print(f"{name}: {error}")
-                since = time.time()
-            (draft := problems.parent / name).write_text(json.dumps({"since": since, "cause": str(error)}))
-            draft.replace(problem)
-            time.sleep(min(2 ** min(failures, 10), longest))
-            failures += 1
+    keep_trying(
+        name, with_a_store, problems, _LONGEST_FOR_A_WEBHOOK if name.startswith(webhook.PREFIX) else _LONGEST_PAUSE
+    )
 
 
 def trim(readers: list[str], store: Store, working: Callable[[], None]) -> None:
@@ -87,7 +72,7 @@ def main(settings: dict[str, Any]) -> None:
         **{name: partial(call, name) for name in hooks},
     }
     problems.mkdir()
-    run_threads(*(partial(keep_trying, name, job, file, problems) for name, job in jobs.items()))
+    run_threads(*(partial(keep_running, name, job, file, problems) for name, job in jobs.items()))
 
 
 if __name__ == "__main__":

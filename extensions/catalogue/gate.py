@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from ...plugins.module_utils import roster
 from ...plugins.module_utils.atlas import Atlas
 from ...plugins.module_utils.collection import parse
 from ...plugins.module_utils.process import Refusal
@@ -36,7 +37,8 @@ _ADMINS_ONLY = "Only admins can do this. Others can use the basic search, and re
 
 class People:
     def __init__(self, text: str) -> None:
-        self._accounts, self._collections = json.loads(text)["accounts"], parse(text)
+        theirs = {name: {"roles": roles} for name, roles in roster.roles().items()}
+        self._accounts, self._collections = theirs | json.loads(text)["accounts"], parse(text)
 
     def is_admin(self, name: str) -> bool:
         return name == "admin" or bool(self._accounts.get(name, {}).get("admin"))
@@ -55,7 +57,7 @@ class People:
 
 
 @lru_cache(maxsize=1)
-def _people_as_of(file: Path, written: int) -> People:
+def _people_as_of(file: Path, *versions: object) -> People:
     return People(file.read_text())
 
 
@@ -83,7 +85,7 @@ class Gate(socketserver.ThreadingUnixStreamServer):
 
     def people(self) -> People:
         """A change holds at once, also for those who are signed in."""
-        return _people_as_of(self._people_file, self._people_file.stat().st_mtime_ns)
+        return _people_as_of(self._people_file, self._people_file.stat().st_mtime_ns, roster.version())
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -27,7 +27,11 @@ class Webhook:
     def __init__(self, store: Store, name: str, settings: dict[str, Any]) -> None:
         self._store, self._name, self._settings = store, name, settings
         url, tls = urlsplit(settings["url"]), ssl.create_default_context(cadata=settings["ca"])
-        self._connection = HTTPSConnection(url.netloc, timeout=30, context=tls)
+        self._connection = HTTPSConnection(
+            urlsplit(settings["proxy"] or settings["url"]).netloc, timeout=30, context=tls
+        )
+        if settings["proxy"]:
+            self._connection.set_tunnel(url.netloc)
         self._target = urlunsplit(("", "", url.path or "/", url.query, ""))
 
     def deliver(self, working: Callable[[], None]) -> None:

@@ -140,7 +140,12 @@ class Run:
         try:
             if cause := self._blocked.get(posixpath.dirname(path)):
                 raise Failed(cause)
-            if existing and (existing := await self.target.described(existing)) and existing.kind != "file":
+            existing = existing and await self.target.described(existing)
+            if (
+                existing
+                and existing.kind != "file"
+                and not (isinstance(self.target, Ckan) and self.target.is_our_link(path))
+            ):
                 raise Failed("The target has a folder, a link or a special file of this name.")
             try:
                 await Copy(self.source, self.target, self.journal, file, path, existing).run()

@@ -27,6 +27,8 @@ class Dispatcher:
         self.settings, self.store, self.vault = settings, Store(settings["store"]), Vault(**settings["vault"])
         self._session = http.new_session(patience=30, force_close=True)
         self._running: dict[str, tuple[str, asyncio.Task[None]]] = {}
+        self.failing_streams: dict[str, tuple[str, float]] = {}
+        """Why a stream's rolls are not stored, and since when."""
         # Each attempt is forked from a process that has the libraries loaded, and no one's credentials.
         self._processes = multiprocessing.get_context("forkserver")
         self._processes.set_forkserver_preload([attempt.__name__])

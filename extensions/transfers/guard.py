@@ -43,12 +43,22 @@ class Guard:
     named: frozenset[tuple[str, int]] = frozenset()
 
     async def allowing(self, host: str, port: int) -> "Guard":
-        return Guard(self.hosts_file, frozenset((address, port) for address in await _addresses_of(host)))
+        return Guard(self.hosts_file, self.named | {(address, port) for address in await _addresses_of(host)})
 
     def require(self, address: str, port: int) -> str:
         if (address, port) not in self.named and (not is_public(address) or self._is_ours(address)):
             raise _Private("The source is at a private address. An operator can allow it, under sources.")
         return address
+
+    async def require_name(self, host: str, port: int) -> None:
+        """For a server that a proxy will dial."""
+        try:
+            for address in await _addresses_of(host):
+                self.require(address, port)
+        except socket.gaierror:
+            raise Failed(f"The platform cannot look up {host}. An operator can allow it, under sources.") from None
+        except _Private as refusal:
+            raise Failed(str(refusal)) from None
 
     async def address_of(self, host: str, port: int) -> str:
         return self.require((await _addresses_of(host))[0], port)

@@ -23,7 +23,7 @@ async def keep_house(dispatcher: Dispatcher) -> None:
         standing.show_problems(dispatcher)
         for transfer in store.in_state(*UNFINISHED):
             silence = time.time() - transfer.heard
-            if transfer.user not in dispatcher.rules.people:
+            if transfer.user not in dispatcher.rules.people and not dispatcher.rules.awaits_roster:
                 await dispatcher.cancel(transfer, "failed", f"The account {transfer.user} is closed.")
             elif transfer.state in WAITING and silence > _SILENCE:
                 await dispatcher.hand_over(transfer.id)

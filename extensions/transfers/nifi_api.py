@@ -1,4 +1,4 @@
-"""What NiFi's flow calls, on loopback. It names a transfer, and never sees a credential or a byte of data."""
+"""What NiFi's flow calls, on loopback. Of a transfer it knows the name, and never a credential or a byte of data."""
 
 import asyncio
 import hmac
@@ -13,6 +13,7 @@ from . import lineage, standing
 from .dispatch import Dispatcher
 from .errors import Interrupted
 from .store import WAITING
+from .streams import Streams
 
 
 def application(dispatcher: Dispatcher) -> web.Application:
@@ -52,4 +53,5 @@ def application(dispatcher: Dispatcher) -> web.Application:
 
     app = web.Application(middlewares=[only_for_nifi])
     app.add_routes([web.post("/attempts", attempt), web.post("/lineage", record_lineage), web.post("/due", due)])
+    app.router.add_post("/streams/{name}/{first:[0-9]+}/{roll:[0-9a-f-]+}/{size:[0-9]+}", Streams(dispatcher).store)
     return app

@@ -10,8 +10,12 @@ from dataclasses import dataclass, replace
 from .errors import Changed, Damaged
 from .journal import Journal
 from .places.ckan import Ckan
+from .places.hdfs import Hdfs
 from .places.place import MB, Chunks, Digests, Entry, FileSystem, Place, Target
 from .selection import PART_ENDING, together
+
+LINKED = ""
+"""The digest of a file that was linked to, and so never read."""
 
 _SMALL, _MARK_EVERY = MB, 8 * MB
 
@@ -28,7 +32,10 @@ class Copy:
 
     async def run(self) -> None:
         try:
-            if sha256 := await self._already_there():
+            if isinstance(self.source, Hdfs) and isinstance(self.target, Ckan) and self.target.would_link(self.file):
+                is_new = await self.target.link(self.path, self.file)
+                self.journal.take(self.file, self.path, self.file.size or 0, LINKED, skipped=not is_new)
+            elif sha256 := await self._already_there():
                 self.journal.take(self.file, self.path, self.file.size or 0, sha256, skipped=True)
             else:
                 size, sha256 = await self._send()
@@ -37,7 +44,7 @@ class Copy:
             self.journal.under_way -= self._counted
 
     async def _already_there(self) -> str | None:
-        if not self.existing or self.existing.size != self.file.size:
+        if not self.existing or (self.existing.kind, self.existing.size) != ("file", self.file.size):
             return None
         ours, theirs = await together(self._sha256_at_source(), self.target.sha256(self.existing))
         return ours if ours == theirs else None

@@ -7,9 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ...plugins.module_utils import roster
 from . import addresses
 from .addresses import Address
-from .errors import Failed
+from .errors import Failed, Interrupted
 
 
 @dataclass
@@ -44,8 +45,13 @@ class Rules:
     sources: dict[str, dict[str, Any]]
     standing: dict[str, dict[str, Any]]
     collections: list[str]
+    streams: dict[str, dict[str, Any]]
+    awaits_roster: bool
+    """The institution's people are not among `people` yet, as on a host that has just been rebuilt."""
 
     def ends(self, user: str, source: str, target: str) -> tuple[End, End]:
+        if user not in self.people and self.awaits_roster:
+            raise Interrupted("The list of the institution's people has not come yet.")
         if user not in self.people:
             raise Failed(f"The account {user} is closed.")
         ends = self._end(user, addresses.parse(source)), self._end(user, addresses.parse(target))
@@ -105,9 +111,11 @@ def _known(what: str, name: str, entries: dict[str, dict[str, Any]]) -> dict[str
 
 def in_force(file: Path) -> Rules:
     """A change holds at once, and interrupts no transfer."""
-    return _as_of(file, file.stat().st_mtime_ns)
+    return _as_of(file, file.stat().st_mtime_ns, roster.version())
 
 
 @lru_cache(maxsize=1)
-def _as_of(file: Path, written: int) -> Rules:
-    return Rules(**json.loads(file.read_bytes())["transfers"])
+def _as_of(file: Path, written: int, of_roster: object) -> Rules:
+    found = json.loads(file.read_bytes())["transfers"]
+    found["people"] |= {name: list(roles) for name, roles in roster.roles().items()}
+    return Rules(awaits_roster=found.pop("has_institution") and not of_roster, **found)

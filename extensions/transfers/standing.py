@@ -51,11 +51,13 @@ def rewind(store: Store, note: Path) -> None:
 def show_problems(dispatcher: Dispatcher) -> None:
     """Keep a file for each that fails, where `dmsctl status` looks."""
     (folder := Path(dispatcher.settings["run"], "problems")).mkdir(mode=0o700, exist_ok=True)
-    failing = {transfer.id.removeprefix(PREFIX): transfer for transfer in dispatcher.store.standing() if transfer.cause}
+    standing = (transfer for transfer in dispatcher.store.standing() if transfer.cause)
+    failing = {transfer.id.removeprefix(PREFIX): (transfer.cause, transfer.failing_since or 0) for transfer in standing}
+    failing |= {f"stream {name}": problem for name, problem in dispatcher.failing_streams.items()}
     for file in folder.iterdir():
         if file.name not in failing:
             file.unlink()
-    for name, transfer in failing.items():
+    for name, (cause, since) in failing.items():
         draft = folder.with_suffix(".new")
-        draft.write_text(json.dumps({"cause": transfer.cause, "since": transfer.failing_since or 0}))
+        draft.write_text(json.dumps({"cause": cause, "since": since}))
         draft.replace(folder / name)

@@ -16,6 +16,7 @@ from .errors import Failed, Interrupted
 from .housekeeping import resume_renewed
 from .journal import COUNTS
 from .store import UNFINISHED, Transfer
+from .streams import Streams
 
 _ROOT = "/transfers/v1"
 _MOST_UNFINISHED = 1000
@@ -223,4 +224,5 @@ def application(dispatcher: Dispatcher) -> web.Application:
         ("DELETE", "credentials", api.remove_login),
     ):
         app.router.add_route(method, f"{_ROOT}/{path}", handler)
+    app.router.add_post("/streams/{name}", Streams(dispatcher).receive)
     return app

@@ -26,7 +26,7 @@ class ActionModule(Action):
         request = self._request(self.validate_argument_spec(_ARGUMENTS)[1])
         if self._task.check_mode:
             request["planned"] = self._remember_planned(request["files"])
-        result = self.on_host("service", **request)
+        result = self.directly("service", **request)
         if result.get("stale") and not result.get("failed"):
             restarted = self._restart_in_turn(request)
             result = {
@@ -37,12 +37,14 @@ class ActionModule(Action):
         return result
 
     def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        host, account = self.variables["dms_host"], arguments["account"]
+        host, site, account = self.variables["dms_host"], self.variables["dms"]["site"], arguments["account"]
         files = [_file(path, dict(spec), account) for path, spec in arguments["files"].items()]
         units = []
         for name, description in arguments["units"].items():
             own_files = description.get("reads", arguments["files"])
             reads = [unit_path(name), *own_files, *description.get("also_reads", [])]
+            if description.get("outbound"):
+                description, reads = self._with_way_out(description), [*reads, *site["authority_files"]]
             if account:  # not User=root: with it, systemd 257 takes CAP_SETUID from a sandboxed unit
                 description = {**description, "service": {"User": account, **description["service"]}}
             files.append(_file(unit_path(name), {"content": render_unit(name, description, reads, host["device"])}))
@@ -69,8 +71,12 @@ class ActionModule(Action):
             "files": files,
             "units": units,
             "namenodes": self.variables["dms"].get("hdfs", {}).get("urls", []),
-            "timeout": self._templar.template(self.variables.get("dms_ready_timeout", 300)),
+            "timeout": int(self._templar.template(self.variables.get("dms_ready_timeout", 300))),
         }
+
+    def _with_way_out(self, description: dict[str, Any]) -> dict[str, Any]:
+        variables = {**description["service"].get("Environment", {}), **self.variables["dms"]["site"]["variables"]}
+        return {**description, "service": {**description["service"], "Environment": variables}}
 
     def _remember_planned(self, files: list[dict[str, Any]]) -> dict[str, str]:
         """In check mode nothing is written, so later tasks learn here what their files would hold."""
@@ -89,7 +95,7 @@ class ActionModule(Action):
             if failure.exists():
                 raise Failure(f"{request['name']} was left running as it was, since {failure.read_text()} failed.")
             failure.write_text(f"{request['name']} on {self.variables['inventory_hostname']}")
-            result = self.on_host("service", **request, restart=True)
+            result = self.directly("service", **request, restart=True)
             if not (result.get("failed") or result.get("unreachable")):
                 failure.unlink()
         return result

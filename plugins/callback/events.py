@@ -33,6 +33,7 @@ _PASSED_ON = (
     "software",
     "unfinalized",
     "disks",
+    "site_problems",
 )
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
+from ansible.plugins.loader import filter_loader, lookup_loader, test_loader
 
+from dmsctl import site_network
 from dmsctl.environment import FILE_NAME, Environment
 from dmsctl.errors import Failure
 from dmsctl.inventory import Inventory
@@ -16,6 +18,15 @@ name: environment
 short_description: Hosts, groups and variables from an environment's platform.yml
 description: Reading the inventory changes nothing, and puts no secret in it.
 """
+
+
+def _load_what_tasks_share() -> None:
+    """Each task has a process of its own, which would otherwise load these again."""
+    for name in ("combine", "dms.platform.key_values"):
+        filter_loader.get(name)
+    test_loader.get("match")
+    for name in ("file", "template", "dms.platform.secret"):
+        lookup_loader.get(name)
 
 
 class InventoryModule(BaseInventoryPlugin):
@@ -28,9 +39,11 @@ class InventoryModule(BaseInventoryPlugin):
         super().parse(inventory, loader, path, cache)
         model = Inventory(Environment(Path(path).parent))
         try:
+            site_network.adopt(model.environment)  # here, so that every task of the run has it
             self._fill(inventory, model)
         except Failure as failure:
             raise AnsibleParserError(str(failure)) from None
+        _load_what_tasks_share()
         gc.freeze()  # each task's worker would otherwise go through, and so copy, all that is loaded by now
 
     def _fill(self, inventory: Any, model: Inventory) -> None:

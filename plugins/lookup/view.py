@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from dmsctl import governance, people, policies, transfers, webhooks
+from dmsctl import governance, institution, people, policies, transfers, webhooks
 from dmsctl.backup import folder, settings
 from dmsctl.environment import Environment
 from dmsctl.monitoring import alerting, targets
@@ -36,10 +36,12 @@ class LookupModule(LookupBase):
             "disabled": people.disabled,
             "groups": people.groups,
             "home_quotas": people.home_quotas,
+            "institution": institution.rules,
             "open_folders": policies.open_folders,
             "organizations": people.organizations,
             "passwords": lambda topology: people.passwords(topology, SecretStore(environment).read()),
             "policies": policies.policies,
+            "storage_quotas": people.storage_quotas,
             "targets": targets.targets,
             "transfers": lambda _: transfers.rules(environment, SecretStore(environment).read()),
             "webhooks": lambda _: webhooks.webhooks(environment, SecretStore(environment).read()),

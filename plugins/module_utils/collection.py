@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from . import roster
+
 HOME = Path("/srv/dms/collections")
 RULES = HOME / "rules.json"
 OWNER = "hdfs"
@@ -71,6 +73,9 @@ class Collection:
 
 def parse(text: str) -> list[Collection]:
     rules = json.loads(text)["collections"]
+    for name, roles in roster.roles().items():
+        for group in roles.keys() & rules["groups"].keys():
+            rules["groups"][group].append(name)
     return [Collection(**entry, groups=rules["groups"], admins=rules["admins"]) for entry in rules["entries"]]
 
 

@@ -78,6 +78,14 @@ def converge_file(host: Host, ledger: Ledger, spec: dict[str, Any]) -> None:
             _set_access(path, spec)
 
 
+def put_back(host: Host, ledger: Ledger, path: Path) -> None:
+    """A file that we never wrote stays as it is."""
+    if str(path) in ledger.entries("file") and host.change(path, "revert"):
+        ledger.put_back(path)
+        ledger.forget("file", path)
+        ledger.original(path).unlink(missing_ok=True)
+
+
 def write_file(host: Host, ledger: Ledger, path: Path, text: str) -> None:
     spec = {"path": path, "link": None, "secret": False, "owner": "root", "group": "root", "mode": "0644"}
     converge_file(host, ledger, {**spec, "content": base64.b64encode(text.encode())})

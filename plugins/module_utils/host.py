@@ -9,8 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
+from . import direct
 from .process import FAILURES, Refusal
 
 MARK = Path("/etc/dms/mark.json")
@@ -20,7 +19,7 @@ _BUSY = "/run/dms-busy"
 
 
 class Host:
-    def __init__(self, module: AnsibleModule) -> None:
+    def __init__(self, module: Any) -> None:
         self.module = module
         self.params: dict[str, Any] = module.params
         self.check: bool = module.check_mode
@@ -41,8 +40,16 @@ def naming(resource: object) -> Iterator[None]:
         raise Refusal(f"{resource}: {getattr(error, 'strerror', None) or error}") from None
 
 
+def _module(arguments: dict[str, Any]) -> Any:
+    if direct.request:
+        return direct.DirectModule(arguments, direct.request)
+    from ansible.module_utils.basic import AnsibleModule
+
+    return AnsibleModule(arguments, supports_check_mode=True)
+
+
 def execute(work: Callable[[Host], dict[str, Any] | None], arguments: dict[str, Any], reads_only: bool = False) -> None:
-    host = Host(AnsibleModule(arguments, supports_check_mode=True))
+    host = Host(_module(arguments))
     os.umask(0o022)
     os.environ["PATH"] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
     if not (host.check or reads_only):

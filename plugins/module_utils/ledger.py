@@ -10,6 +10,8 @@ from pathlib import Path
 LEDGERS = Path("/var/lib/dms")
 SIGN_OUTS = LEDGERS / "openldap/sign-outs"
 """Names whose logins are still to be ended. It is on disk, since a run may be killed in between."""
+INVITATIONS = LEDGERS / "openldap/invitations"
+"""Likewise, those who are still to be sent a link."""
 
 
 class Ledger:
@@ -27,6 +29,16 @@ class Ledger:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._file.open("a") as file:
                 file.write(json.dumps([kind, str(name)]) + "\n")
+
+    def forget(self, kind: str, name: object) -> None:
+        kept = (line for line in self._file.read_text().splitlines(True) if json.loads(line) != [kind, str(name)])
+        (draft := self._file.with_suffix(".new")).write_text("".join(kept))
+        draft.replace(self._file)
+
+    def put_back(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+        if os.path.lexists(original := self.original(path)):
+            shutil.copy2(original, path, follow_symlinks=False)
 
     def original(self, path: Path) -> Path:
         return self.folder / "originals" / path.relative_to("/")

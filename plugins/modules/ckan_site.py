@@ -17,7 +17,7 @@ options:
   python: {description: The release's interpreter., required: true}
   environment: {description: The variables that CKAN runs with., type: dict, required: true}
   sysadmins: {description: "By name: token, and optionally email and password.", type: dict, required: true}
-  people: {description: The view lookup's accounts and organizations., required: true}
+  people: {description: The view lookup's accounts and organizations and storage_quotas., required: true}
   subject_prefix: {description: What Keycloak puts before their names., required: true}
 """
 

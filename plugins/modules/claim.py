@@ -68,6 +68,7 @@ def _describe(device: str | None) -> dict[str, Any]:
     system = platform.freedesktop_os_release()
     return {
         "system": f"{system['ID']} {system.get('VERSION_ID')}",
+        "codename": system.get("VERSION_CODENAME"),
         "memory": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         "home": str(Path(f"~{os.environ.get('SUDO_USER', 'root')}").expanduser()),
         "ssh_port": int(connection[2]) if (connection := _ssh_client()) else None,  # a forward may dial another

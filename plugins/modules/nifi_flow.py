@@ -126,8 +126,9 @@ class Flow:
             return
         if stuck:
             raise Refusal(
-                f"In NiFi's {self.host.params['name']}, FlowFiles wait in a connection that was drawn by hand, "
-                f"to {', '.join(stuck)}.\n  Empty it, or lead it to one of the group's own processors."
+                f"In NiFi's {self.host.params['name']}, FlowFiles wait for {', '.join(stuck)}, which the file lacks.\n"
+                "  Put a stream back until its messages are stored. Empty a connection that was drawn by hand, "
+                "or lead it to one of the group's own processors."
             )
         patiently(partial(self.nifi.prove, self.host.params["name"]))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ _ARGUMENTS = {
     "index": {},
     "archive": {},
 }
+_SITE_AUTHORITIES = Path("/usr/local/share/ca-certificates/dms-site.crt")
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
 _APT = (
     "apt-get",
@@ -63,6 +65,8 @@ def converge(host: Host) -> dict[str, Any] | None:
         install = [*_APT, "install", "--fix-broken", "--no-install-recommends", *missing]
         if host.params["index"]:
             return _from_bundle(install, host.params["index"], host.params["archive"])
+        if _SITE_AUTHORITIES.exists() and shutil.which("update-ca-certificates"):  # the mirror's may be among them
+            run("update-ca-certificates")
         _update()
         run(*install, env=_QUIET)
     return None

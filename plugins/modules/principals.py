@@ -6,9 +6,11 @@ import hmac
 import json
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..module_utils import roster
 from ..module_utils.host import Host, execute
 from ..module_utils.process import Refusal, run
 
@@ -47,6 +49,7 @@ class Principal(NamedTuple):
     key_version: str
     fingerprint: str
     is_person: bool
+    is_the_institutions: bool
     is_locked: bool
     ticket_life: int
 
@@ -59,7 +62,8 @@ def converge(host: Host) -> dict[str, Any]:
             if unwanted and host.change(f"principal {name}", "delete"):
                 run("kadmin.local", "delete_principal", "-force", name)
     elif (commands := list(_commands(host, found))) and not host.check:
-        _kadmin([*(f"{verb}_policy {host.params['policy']} {_POLICY}" for verb in ("add", "modify")), *commands])
+        policies = product(("add", "modify"), (_POLICY, roster.POLICY))
+        _kadmin([*(f"{verb}_policy {host.params['policy']} {name}" for verb, name in policies), *commands])
         # kadmin exits 0 whatever happens, and its errors may quote a password.
         again = Host(host.module)
         if list(_commands(again, _read())):
@@ -80,6 +84,9 @@ def _commands(host: Host, found: dict[str, Principal]) -> Iterator[str]:
         yield from _password_commands(host, name, password, found.get(name))
 
     people = json.loads(host.params["people"])
+    for name in (*people["passwords"], *people["disabled"]):
+        if name in found and found[name].is_the_institutions:
+            raise Refusal(f"{name} is the name of a person from the institution.\n  Choose another under users.")
     for name, person in people["passwords"].items():
         principal = found.get(name)
         sets_password = not principal or person["chosen"]
@@ -120,6 +127,7 @@ def _read() -> dict[str, Principal]:
             key_version=version[1] if version else "",
             fingerprint=fingerprint[1] if fingerprint else "",
             is_person=f"Policy: {_POLICY}\n" in entry,
+            is_the_institutions=f"Policy: {roster.POLICY}\n" in entry,
             is_locked="DISALLOW_ALL_TIX" in entry,
             ticket_life=_ticket_life(entry),
         )

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
+from ..module_utils.broker import Broker
 from ..module_utils.comparing import covers
 from ..module_utils.host import Host, execute
 from ..module_utils.keycloak import Admin
-from ..module_utils.ledger import SIGN_OUTS
+from ..module_utils.ledger import INVITATIONS, SIGN_OUTS
+from ..module_utils.process import Refusal
 
 DOCUMENTATION = """
 module: realm
@@ -31,6 +33,10 @@ options:
   client_secrets: {description: For each client that may be ours. One that is not among clients goes., type: dict}
   people: {description: The view lookup's organizations., required: true}
   admins: {description: The group that administers the realm., required: true}
+  provider: {description: The institution's. Without it ours goes., type: dict}
+  provider_secret: {description: Our client's secret there.}
+  in_a_restore: {description: A provider that cannot be asked does not stop the run., type: bool}
+  smtp_password: {description: For the realm's smtpServer.}
 """
 
 _SECRET = {"required": True, "no_log": True}
@@ -42,16 +48,23 @@ _ARGUMENTS = {
     **dict.fromkeys(("master", "realm", "profile", "federation"), _KEYS),
     **dict.fromkeys(("mappers", "clients"), _ITEMS),
     "client_secrets": {**_KEYS, **_SECRET},
+    "provider": {"type": "dict"},
+    "in_a_restore": {"type": "bool", "default": False},
+    **{name: {"no_log": True} for name in ("provider_secret", "smtp_password")},
 }
 _STORAGE = "org.keycloak.storage.UserStorageProvider"
 _MAPPER = "org.keycloak.storage.ldap.mappers.LDAPStorageMapper"
-_BIND_MARK = "dms.bind"
+_BIND_MARK, _PASSWORD_MARK, _OWN_MARK = "dms.bind", "dms.password", "dms.site"
+_INVITATION_LIFE = 7 * 86400  # seconds
+_INVITATIONS_TRIED = 5  # a server that is down makes each one wait
 
 Representation = dict[str, Any]
 
 
-def converge(host: Host) -> None:
-    admin, wanted = Admin(host.params["url"], host.params["setup_secret"]), host.params["realm"]
+def converge(host: Host) -> dict[str, Any] | None:
+    admin, wanted = Admin(host.params["url"], host.params["setup_secret"]), dict(host.params["realm"])
+    if password := host.params["smtp_password"]:
+        wanted["smtpServer"] = {**wanted["smtpServer"], _PASSWORD_MARK: _fingerprint(host, password)}
     name = wanted["realm"]
     try:
         realms = {realm["realm"]: realm for realm in admin("GET", "")}
@@ -59,23 +72,39 @@ def converge(host: Host) -> None:
         if not host.check:
             raise
         host.change(f"realm {name}", "update")  # it is not running, so there is nothing to compare with
-        return
+        return None
     _converge_master(host, admin, realms["master"])
+    if "smtpServer" not in wanted and _OWN_MARK in realms.get(name, {}).get("smtpServer", {}):
+        wanted |= {"smtpServer": {}, "resetPasswordAllowed": False}  # one that an admin has set stays
     if name not in realms:
         if not host.change(f"realm {name}", "create"):
-            return
-        admin("POST", "", wanted)
+            return None
+        admin("POST", "", _with_password(host, wanted))
         admin.sign_in()  # a token names the realms that it may manage
-    elif not covers(realms[name], wanted) and host.change(f"realm {name}", "update"):
-        admin("PUT", f"/{name}", wanted)
+    elif not _is_current(realms[name], wanted) and host.change(f"realm {name}", "update"):
+        admin("PUT", f"/{name}", _with_password(host, wanted))
 
     realm = Realm(host, lambda method, path, body=None: admin(method, f"/{name}{path}", body))
     realm.converge_profile()
     realm.converge_groups(realm.converge_clients())
     realm.converge_federation()
-    for person in () if host.check else SIGN_OUTS.glob("*"):  # the directory has reported the change
-        realm.ask("POST", f"/users/f:{host.params['federation']['id']}:{quote(person.name)}/logout")
-        person.unlink()
+    notices = realm.converge_provider()
+    if not host.check:  # the directory has reported these changes
+        realm.end_logins()
+        notices += realm.invite()
+    return {"notices": notices}
+
+
+def _is_current(found: Representation, wanted: Representation) -> bool:
+    """No mail server at all is not covered by the one from before."""
+    return covers(found, wanted) and bool(found.get("smtpServer")) == bool(
+        wanted.get("smtpServer", found.get("smtpServer"))
+    )
+
+
+def _with_password(host: Host, realm: Representation) -> Representation:
+    password = host.params["smtp_password"]
+    return {**realm, "smtpServer": {**realm["smtpServer"], "password": password}} if password else realm
 
 
 def _fingerprint(host: Host, password: str) -> str:
@@ -158,6 +187,44 @@ class Realm:
             client = clients["realm-management"]["id"]
             role = self.ask("GET", f"/clients/{client}/roles/realm-admin")
             self.ask("POST", f"/groups/{group['id']}/role-mappings/clients/{client}", [role])
+
+    def converge_provider(self) -> list[str]:
+        broker = Broker(self.ask, self.host.change)
+        if not (provider := self.params["provider"]):
+            broker.withdraw()
+            return []
+        secret = self.params["provider_secret"] or ""
+        try:
+            silence = broker.converge({**provider, "client_secret": secret}, _fingerprint(self.host, secret))
+        except Refusal as refusal:
+            if not (self.host.check or self.params["in_a_restore"]):
+                raise
+            self.host.change("identity provider", "update")  # Keycloak may be still to get its proxy
+            return [str(refusal)]
+        return [silence] if silence else []
+
+    def _user(self, name: str) -> str:
+        return f"/users/f:{self.params['federation']['id']}:{quote(name)}"
+
+    def end_logins(self) -> None:
+        for person in SIGN_OUTS.glob("*"):
+            self.ask("POST", f"{self._user(person.name)}/logout")
+            person.unlink()
+
+    def invite(self) -> list[str]:
+        """One that fails is left for the next run."""
+        failed = {}
+        for person in sorted(INVITATIONS.glob("*")) if "smtpServer" in self.params["realm"] else ():
+            try:
+                if (user := self.ask("GET", self._user(person.name)))["enabled"] and user.get("email"):
+                    path = f"{self._user(person.name)}/execute-actions-email?lifespan={_INVITATION_LIFE}"
+                    self.ask("PUT", path, ["UPDATE_PASSWORD"])
+                person.unlink()
+            except Refusal as refusal:
+                failed[person.name] = refusal
+                if len(failed) == _INVITATIONS_TRIED:
+                    break
+        return [f"The invitation to {name} waits for the next apply. {cause}" for name, cause in failed.items()]
 
     def _put(self, resource: str, path: str, found: Representation | None, wanted: Representation) -> None:
         if not self.host.change(resource, "update" if found else "create"):

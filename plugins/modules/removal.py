@@ -90,11 +90,7 @@ def _undo(ledger: Ledger) -> None:
         if tree.exists():
             shutil.rmtree(tree)
     for path in map(Path, reversed(ledger.entries("file"))):
-        if os.path.lexists(original := ledger.original(path)):
-            path.unlink(missing_ok=True)
-            shutil.copy2(original, path, follow_symlinks=False)
-        else:
-            path.unlink(missing_ok=True)
+        ledger.put_back(path)
     for account in ledger.entries("account"):
         run("userdel", account, check=False)  # it may be gone after a first attempt
     run("systemctl", "daemon-reload")

@@ -18,7 +18,13 @@ description: A unit restarts when the files that it started with differ from tho
 """
 
 _ACCESS = {"path": {"required": True}, "owner": {"default": "root"}, "group": {"default": "root"}}
-_FILE = {"mode": {"default": "0644"}, "content": {"no_log": True}, "link": {}, "secret": {"type": "bool"}}
+_FILE = {
+    "mode": {"default": "0644"},
+    "content": {"no_log": True},
+    "link": {},
+    "secret": {"type": "bool"},
+    "as_before": {"type": "bool"},
+}
 _ARGUMENTS = {
     "name": {"required": True},
     "account": {},
@@ -42,7 +48,10 @@ def converge(host: Host) -> dict[str, Any]:
     for directory in params["directories"]:
         files.converge_directory(host, ledger, directory, params["has_volume"])
     for file in params["files"]:
-        files.converge_file(host, ledger, file)
+        if file["as_before"]:
+            files.put_back(host, ledger, Path(file["path"]))
+        else:
+            files.converge_file(host, ledger, file)
 
     names = [unit["name"] for unit in params["units"]]
     states = systemd.states(names)
@@ -63,7 +72,8 @@ def _converge_unit(host: Host, ledger: Ledger, unit: dict[str, Any], state: dict
         ledger.note("unit", name)
         run("systemctl", "enable", "--no-reload", name)
     verb = _verb(host, unit, state)
-    if verb in ("restart", "reload") and not (host.params["restart"] or host.check):
+    needs_turn = verb == "restart" or (verb == "reload" and state["SubState"] != "exited")  # it has a process to lose
+    if needs_turn and not (host.params["restart"] or host.check):
         return False
     gate = (name, unit["probe"], host.params["namenodes"], host.params["timeout"])
     strain = settling.before_downtime(*gate) if verb == "restart" and not host.check else {}
@@ -95,6 +105,8 @@ def _verb(host: Host, unit: dict[str, Any], state: dict[str, str]) -> str | None
 def _digest(host: Host, path: str) -> str | None:
     if path in host.params["planned"]:
         return str(host.params["planned"][path])
+    if host.check and {"resource": path, "action": "revert"} in host.changes:
+        return "as before"
     return hashlib.sha256(Path(path).read_bytes()).hexdigest() if Path(path).exists() else None
 
 

@@ -1,18 +1,24 @@
 """What this collection's actions share."""
 
+import json
 import os
+import shlex
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
+from filelock import FileLock
 
 from dmsctl.environment import Environment
 from dmsctl.errors import Failure
 from dmsctl.holder import Holder
+from dmsctl.host_programs import sources_of
 
 Result = dict[str, Any]
+
+_START = Path(__file__).with_name("direct_start.py")
 
 
 class Action(ActionBase):
@@ -41,10 +47,28 @@ class Action(ActionBase):
 
     def tell(self, notice: str) -> None:
         self._notices.append(notice)
+        self.warn(notice)
+
+    def warn(self, notice: str) -> None:
+        """Only for those who watch Ansible itself."""
         Display().warning(notice)
 
     def on_host(self, module: str, **arguments: Any) -> Result:
         return dict(self._execute_module(f"dms.platform.{module}", arguments, task_vars=self.variables))
+
+    def directly(self, module: str, **arguments: Any) -> Result:
+        """As `on_host`, in less time. module_utils/direct.py says for which modules."""
+        with FileLock(f"{(sources := self.run_file(f'sources-{module}'))}.lock"):
+            if not sources.exists():
+                sources.write_text(json.dumps(sources_of(f"plugins/modules/{module}.py")))
+        request = json.dumps({"arguments": arguments, "check": self._task.check_mode, "diff": self._task.diff})
+        program = f"{_START.read_text()}\nstart({module!r}, {sources.read_text()!r}, {request!r})\n"
+        python = shlex.quote(self.variables["ansible_python_interpreter"])
+        command = f"{self._compute_environment_string()} {python} -IS -X utf8 -"
+        done = self._low_level_execute_command(command, in_data=program.encode())
+        if done["rc"] or not done["stdout"].strip().endswith("}"):
+            return {"failed": True, "msg": f"The module {module} broke off.", "stderr": done["stderr"]}
+        return dict(json.loads(done["stdout_lines"][-1]))
 
     def run_file(self, name: str) -> Path:
         """Return a path that all tasks of this run share, and that ends with the run."""

@@ -15,11 +15,11 @@ QUIET = ("background-networking", "component-update", "quic", "sync")
 
 
 def resolving_localhost():
-    """Browsers and curl send *.localhost to loopback by themselves, and Python does not."""
+    """Browsers and curl send *.localhost to loopback by themselves, and Python does not. outside.py is there too."""
     look_up = socket.getaddrinfo
 
     def with_loopback(name, *rest, **options):
-        return look_up("127.0.0.1" if str(name).endswith(".localhost") else name, *rest, **options)
+        return look_up("127.0.0.1" if str(name).endswith((".localhost", ".outside.test")) else name, *rest, **options)
 
     return mock.patch("socket.getaddrinfo", with_loopback)
 

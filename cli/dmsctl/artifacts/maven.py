@@ -1,12 +1,19 @@
 """Files from Maven Central, through mvn and its mirror settings."""
 
+import os
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, pkcs12
+
 from dmsctl.artifacts.recipe import sha256_of
 from dmsctl.errors import Failure
 from dmsctl.process import run
+from dmsctl.services import STORE_PASSWORD
+from dmsctl.site_network import HAS_AUTHORITIES
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 _FIELDS = ("groupId", "artifactId", "version", "classifier", "type", "scope")
@@ -78,4 +85,18 @@ def _add_all(parent: Element, tag: str, names: Iterable[str]) -> None:
 
 def _mvn(project: Element, scratch: Path, goal: str, *options: str) -> None:
     ElementTree(project).write(scratch / "pom.xml")
-    run("mvn", "--batch-mode", "--quiet", f"{_PLUGIN}:{goal}", *options, cwd=scratch)
+    run("mvn", "--batch-mode", "--quiet", f"{_PLUGIN}:{goal}", *options, cwd=scratch, env=_trust(scratch))
+
+
+def _trust(scratch: Path) -> dict[str, str]:
+    """Java reads no file of PEM certificates."""
+    if not os.environ.get(HAS_AUTHORITIES):
+        return {}
+    with warnings.catch_warnings(action="ignore"):  # about the serial numbers of some public authorities
+        trusted = x509.load_pem_x509_certificates(Path(os.environ["SSL_CERT_FILE"]).read_bytes())
+    entries = [pkcs12.PKCS12Certificate(found, str(number).encode()) for number, found in enumerate(trusted)]
+    (scratch / "trust.p12").write_bytes(
+        pkcs12.serialize_java_truststore(entries, BestAvailableEncryption(STORE_PASSWORD.encode()))
+    )
+    options = f"-Djavax.net.ssl.trustStore=trust.p12 -Djavax.net.ssl.trustStorePassword={STORE_PASSWORD}"
+    return {"MAVEN_OPTS": f"{os.environ.get('MAVEN_OPTS', '')} {options}"}

@@ -24,12 +24,14 @@ def document_for(environment: Environment) -> dict[str, Any]:
     data = _anchored(as_typed(environment.file, os.environ.get(OVERRIDES)).data, environment.folder.resolve())
     _drop(data, *_NOT_IN_A_DRILL)
     _drop(data.get("monitoring"), "mail", "webhooks", "heartbeat")
+    _drop(data.get("site"), "smtp")
     for section in SITES.values():
         _drop(data.get(section), "acme", "certificate")
     for entry in data["hosts"].values():
         _drop(entry, "floating_ip")
     if environment.platform.provider == "static":  # there are no spare machines to be had
         _drop(data, "provider", "static", "operators")
+        _drop(data.get("site"), "jump_host", "resolvers", "ntp")
         for entry in data["hosts"].values():
             _drop(entry, "address", "ssh_address", "device")
     return dict(data)

@@ -17,6 +17,7 @@ from ansible_collections.dms.platform.plugins.module_utils.backup.restic import 
     opened,
 )
 from ansible_collections.dms.platform.plugins.module_utils.process import Refusal
+from dmsctl import site_network
 from dmsctl.artifacts.cache import Release
 from dmsctl.atomic import write_atomically
 from dmsctl.backup.rekeying import password_of
@@ -95,6 +96,7 @@ def restic_of(release: Release) -> Path:
 
 @contextmanager
 def on_the_controller(environment: Environment, target: Target, *options: str) -> Iterator[Repository]:
+    site_network.adopt(environment)
     (release := releases_of(environment)["restic"]).pin()
     program = [str(restic_of(release))]
     if is_own_host(environment):

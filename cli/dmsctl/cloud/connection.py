@@ -11,6 +11,7 @@ import openstack.config
 import openstack.connection
 import openstack.exceptions
 
+from dmsctl import site_network
 from dmsctl.cloud.credentials import credential_variables
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
@@ -27,6 +28,7 @@ _PARALLEL = 9  # one for each kind that a survey lists
 
 @contextmanager
 def connect(environment: Environment) -> Iterator[Cloud]:
+    site_network.adopt(environment)
     os.environ.update(credential_variables(environment))
     try:
         # keystoneauth retries 429 and 503, and signs in again after a 401.

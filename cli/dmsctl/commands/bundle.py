@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
+from dmsctl import site_network
 from dmsctl.artifacts.bundle_file import Manifest, image_member, is_bundle, lock_member, release_member, write_bundle
 from dmsctl.artifacts.bundle_in_use import working_folder
 from dmsctl.artifacts.cache import Release
@@ -29,6 +30,7 @@ from dmsctl.prepare import releases_of
 def bundle(environment: Environment, file: Path | None, for_lab: bool, as_json: bool, verbosity: int) -> None:
     file = file or Path(f"{environment.name}.bundle.tar")
     _refuse_target(file)
+    site_network.adopt(environment)
     releases, packages = list(releases_of(environment).values()), packages_of(environment)
     with working_folder() as folder:
         (staged := folder / "members").mkdir()

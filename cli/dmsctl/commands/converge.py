@@ -36,13 +36,15 @@ def planned(environment: Environment, arguments: list[str], verbosity: int) -> t
     return outcome, changes + _still_to_install(environment, changes)
 
 
-def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> None:
+def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> int:
     outcome, changes = planned(environment, selected, verbosity)
     interruptions = interrupted(environment.topology, changes)
     if as_json:
         gathered = {"leftovers": outcome.gathered("losses"), "quota": outcome.gathered("quota")}
-        print_json({"changes": changes, "interruptions": interruptions, **gathered})
-        return
+        print_json(
+            {"changes": changes, "interruptions": interruptions, **gathered, "site": outcome.gathered("site_problems")}
+        )
+        return int(_name_site_problems(outcome))
     print_changes(changes)
     if quota := outcome.gathered("quota"):
         results.print("quota", style="bold")
@@ -53,6 +55,7 @@ def plan(environment: Environment, selected: list[str], as_json: bool, verbosity
     for sentence in interruptions:
         notify(sentence)
     _name_prune(environment, outcome)
+    return int(_name_site_problems(outcome))
 
 
 def _diffs(diffs: Any) -> dict[str, str]:
@@ -81,6 +84,7 @@ def apply(environment: Environment, selected: list[str], verify: bool, as_json: 
     if environment.platform.provider == "lab":
         lifecycle.start(environment)  # here, since sudo may need the terminal
     outcome = run_to_the_end(environment, "site", selected, verbosity)
+    _name_site_problems(outcome)
     summary = counted(len(outcome.changes), "change") if outcome.changes else "No changes"
     (messages if as_json else results).print(f"{summary} in {time.monotonic() - started:.0f} s.", style="bold")
     _name_prune(environment, outcome)
@@ -122,6 +126,15 @@ def _name_prune(environment: Environment, outcome: Outcome) -> None:
             f"What has left the file is still on {', '.join(left)}, with its data. "
             f"To delete it: dmsctl prune -e {environment.handle}"
         )
+
+
+def _name_site_problems(outcome: Outcome) -> bool:
+    places: dict[str, list[str]] = {}
+    for found in outcome.gathered("site_problems"):
+        places.setdefault(found["problem"], []).append(found["host"])
+    for problem, hosts in places.items():
+        notify(f"{problem}\n  Tried from {', '.join(sorted(hosts))}.")
+    return bool(places)
 
 
 def _urls(inventory: Inventory) -> dict[str, str | None]:

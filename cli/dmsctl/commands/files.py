@@ -11,11 +11,12 @@ from dmsctl.collection import COLLECTION
 from dmsctl.commands.output import counted, print_json, results
 from dmsctl.environment import INVENTORIES, Environment
 from dmsctl.errors import BadInput
-from dmsctl.model.monitoring_rules import recipients
+from dmsctl.model.monitoring_rules import alert_mail, recipients
 from dmsctl.model.problems import InvalidFile
 from dmsctl.model.settings import is_confidential
 from dmsctl.model.topology import Topology
-from dmsctl.people import organizations
+from dmsctl.people import organizations, quota_of
+lazy from dmsctl.flows import flows
 
 _STARTER = Path(__file__).parent.parent / "starter.yml"
 
@@ -64,10 +65,32 @@ def show(environment: Environment, as_json: bool) -> None:
         print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True, default_flow_style=None), end="")
 
 
+def show_flows(environment: Environment, as_json: bool) -> None:
+    listed = flows(environment.topology)
+    if as_json:
+        print_json({"flows": [*map(asdict, listed)]})
+        return
+    ports: dict[tuple[str, ...], list[str]] = {}
+    for flow in listed:
+        direction = "by proxy" if flow.through_proxy else flow.direction
+        ports.setdefault((direction, flow.source, flow.destination, flow.purpose), []).append(
+            f"{flow.port}/{flow.protocol}"
+        )
+    rows = [
+        ("Direction", "From", "To", "Ports", "For"),
+        *((*key[:3], " ".join(found), key[3]) for key, found in ports.items()),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:  # not a table that wraps, since this goes into a ticket
+        results.print(
+            "  ".join(map(str.ljust, row, widths, strict=True)).rstrip(), style="bold" if row is rows[0] else None
+        )
+
+
 def _filled_in(topology: Topology) -> dict[str, Any]:
     platform = topology.platform
     every = platform.model_dump()
-    shown = {key: every[key] for key in ("provider", "domain", "protected", "operators", platform.provider)}
+    shown = {key: every[key] for key in ("provider", "domain", "protected", "operators", "site", platform.provider)}
     shown["hosts"] = {
         name: {
             "fqdn": host.fqdn,
@@ -99,7 +122,9 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
         _fill_in_receivers(shown["monitoring"], topology)
     if titles := organizations(topology):
         shown["project"] = platform.project
-        shown["organizations"] = {name: {"title": title or name} for name, title in titles.items()}
+        shown["organizations"] = {
+            name: {"title": title or name, "quota": quota_of(topology, name)} for name, title in titles.items()
+        }
     if platform.users:
         shown["users"] = {
             name: {
@@ -113,13 +138,14 @@ def _filled_in(topology: Topology) -> dict[str, Any]:
     if platform.collections:
         paths = topology.collection_paths
         shown["collections"] = {name: {**entry, "path": paths[name]} for name, entry in every["collections"].items()}
+    shown |= {key: every[key] for key in ("institution", "streams") if every[key]}
     if platform.backup:
         shown |= {"backup": every["backup"], "restic": every["restic"]}
     return shown
 
 
 def _fill_in_receivers(monitoring: dict[str, Any], topology: Topology) -> None:
-    if monitoring["mail"]:
-        monitoring["mail"]["to"] = recipients(topology)
+    if mail := alert_mail(topology):
+        monitoring["mail"] = {**mail.model_dump(), "to": recipients(topology)}
     for hook in filter(None, [*monitoring["webhooks"].values(), monitoring["heartbeat"]]):
         hook["url"] = re.sub(r"^(https://[^/?]+)[/?].+", r"\1/(hidden)", hook["url"])  # the rest may be a token

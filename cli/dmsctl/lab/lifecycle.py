@@ -7,6 +7,7 @@ from dmsctl.access import close_connections
 from dmsctl.environment import Environment
 from dmsctl.lab import client
 from dmsctl.lab.planning import lab_of, layout_changes, refuse_losses, wanted_layout
+from dmsctl.playbook import CONTROLLER
 
 
 def start(environment: Environment) -> None:
@@ -19,6 +20,7 @@ def converge(environment: Environment, check: bool) -> dict[str, Any]:
     refuse_losses(environment, current, wanted)
     running = client.running_guests(lab)
     changes = layout_changes(current, wanted, running)
+    has_another_way_out = (current.proxy, current.mirrors) != (wanted.proxy, wanted.mirrors)
     if not check:
         if changes:
             close_connections(environment)  # those to a host that crashed would hang
@@ -27,7 +29,9 @@ def converge(environment: Environment, check: bool) -> dict[str, Any]:
         layout = replace(wanted, environment_id=environment.ensure_id())
         running = client.request(lab, "converge", layout=layout.to_json())
     return {
-        "changes": changes,
+        "changes": changes
+        + [{"host": CONTROLLER, "resource": "the lab's way out", "action": "update"}] * has_another_way_out,
+        "has_another_way_out": has_another_way_out,
         "absent": [name for name in environment.topology.hosts if name not in running],
     }
 

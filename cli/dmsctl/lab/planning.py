@@ -12,6 +12,7 @@ from dmsctl.errors import BadInput
 from dmsctl.lab.state import LABS, NETWORK, Guest, LabFolder, Layout, all_labs
 from dmsctl.model.schema import LAB_SYSTEMS
 from dmsctl.model.values import format_size
+from dmsctl.site_network import mirrors
 
 _WEB_PORTS = range(20000, 30000)  # below the ports that the kernel hands out
 
@@ -46,7 +47,8 @@ def wanted_layout(environment: Environment, lab: LabFolder) -> Layout:
         guest = guests.get(name) or Guest(next(addresses), None, None)
         web_port = guest.web_port or (next(ports) if host.serves_web else None)
         guests[name] = replace(guest, volume=host.entry.volume or guest.volume, web_port=web_port)
-    return Layout(environment.id, LAB_SYSTEMS[environment.platform.lab.image], guests)
+    site, suite = environment.platform.site, LAB_SYSTEMS[environment.platform.lab.image]
+    return Layout(environment.id, suite, guests, site.proxy, mirrors(site).get("debian", []))
 
 
 def refuse_losses(environment: Environment, current: Layout, wanted: Layout) -> None:

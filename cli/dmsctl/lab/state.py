@@ -12,6 +12,7 @@ CACHE = Path(os.environ.get("DMSCTL_LAB_CACHE", "/var/cache/dmsctl"))
 NETWORK = "10.213.0.0/16"
 CONTROLLER_ADDRESS = "10.213.0.1"
 APT_PROXY_PORT = 3142
+SITE_PROXY_PORT = 3128
 VOLUME_DEVICE = "/dev/disk/by-id/virtio-data"
 
 
@@ -28,6 +29,9 @@ class Layout:
     environment_id: str | None = None
     suite: str = ""
     guests: dict[str, Guest] = field(default_factory=dict)
+    proxy: str | None = None
+    """The site's. It is then the only way out."""
+    mirrors: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -35,7 +39,7 @@ class Layout:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         guests = {name: Guest(**guest) for name, guest in data["guests"].items()}
-        return cls(data["environment_id"], data["suite"], guests)
+        return cls(data["environment_id"], data["suite"], guests, data.get("proxy"), data.get("mirrors", []))
 
 
 @dataclass(frozen=True)

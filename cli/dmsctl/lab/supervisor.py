@@ -6,9 +6,11 @@ import socket
 import sys
 import threading
 import traceback
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from dmsctl.atomic import write_atomically
 from dmsctl.errors import Failure
@@ -16,8 +18,9 @@ from dmsctl.lab.apt_proxy import AptProxy
 from dmsctl.lab.container import keep_nspawn_state_private
 from dmsctl.lab.image import apt_sources, ensure_image
 from dmsctl.lab.machine import Machine, make_ssh_key
-from dmsctl.lab.network import Network, serve_in_background
-from dmsctl.lab.state import APT_PROXY_PORT, CONTROLLER_ADDRESS, LabFolder, Layout
+from dmsctl.lab.network import Network, relay, serve_in_background
+from dmsctl.lab.state import APT_PROXY_PORT, CONTROLLER_ADDRESS, SITE_PROXY_PORT, LabFolder, Layout
+from dmsctl.process import with_variable
 
 
 class Supervisor:
@@ -29,6 +32,11 @@ class Supervisor:
         self.forwards: dict[str, list[socket.socket]] = {}
         self.changing = threading.Lock()
         serve_in_background(self.network.listen(CONTROLLER_ADDRESS, APT_PROXY_PORT), self.apt.serve)
+        serve_in_background(self.network.listen(CONTROLLER_ADDRESS, SITE_PROXY_PORT), self._lead_out)
+
+    def _lead_out(self, client: socket.socket) -> None:
+        if proxy := self.lab.layout().proxy:
+            relay(client, socket.create_connection((urlsplit(proxy).hostname, urlsplit(proxy).port or 0)))
 
     def answer(self, client: socket.socket) -> None:
         if not (line := client.makefile().readline()):
@@ -57,8 +65,9 @@ class Supervisor:
 
     def _converge(self, layout: Layout) -> None:
         self._record(layout)
-        image = ensure_image(layout.suite)
-        self.apt.sources = apt_sources(image)
+        with with_variable("http_proxy", layout.proxy) if layout.proxy else nullcontext():
+            image = ensure_image(layout.suite)
+        self.apt.sources = set() if layout.proxy else {f"{url}/" for url in layout.mirrors} or apt_sources(image)
         for name, guest in layout.guests.items():
             if guest.web_port and name not in self.forwards:
                 self.forwards[name] = self.network.forward(guest.web_port, guest.address)

@@ -12,9 +12,12 @@ from dmsctl.model import (
     collection_rules,
     hue_rules,
     identity_rules,
+    institution_rules,
     monitoring_rules,
     provider_rules,
     rules,
+    site_rules,
+    stream_rules,
     transfer_rules,
 )
 from dmsctl.model.document import Document, parse_document, read_document
@@ -45,12 +48,14 @@ def load(file: Path, overrides: str | None = None) -> Topology:
         findings += [*collection_rules.path_findings(topology), *collection_rules.member_findings(topology)]
         findings += [*catalogue_rules.webhook_findings(topology, file.parent), *hue_rules.findings(topology)]
         findings += [*transfer_rules.findings(topology, file.parent), *backup_rules.findings(topology, file.parent)]
-        findings += monitoring_rules.findings(topology, file.parent)
+        findings += [*monitoring_rules.findings(topology, file.parent), *site_rules.findings(topology, file.parent)]
+        findings += [*institution_rules.findings(topology), *stream_rules.findings(topology)]
         if not any(_shapes_placement(path) for path in repair.dropped):
             findings += [*rules.placement_findings(topology), *provider_rules.reach_findings(topology)]
             findings += [*identity_rules.sign_in_findings(topology), *collection_rules.placement_findings(topology)]
             findings += [*catalogue_rules.placement_findings(topology), *transfer_rules.placement_findings(topology)]
-            findings += monitoring_rules.placement_findings(topology)
+            findings += [*monitoring_rules.placement_findings(topology), *stream_rules.placement_findings(topology)]
+            findings += institution_rules.placement_findings(topology)
         for path, message, advice in findings:
             if not repair.explains(path):
                 document.report(path, message, advice)
@@ -86,11 +91,17 @@ class _Repair:
             return path[0] in ("hosts", "openstack", "operators")
         if path[0] == "users" and len(path) == 4 and {("project",), ("organizations", path[3])} & {*self.dropped}:
             return True
+        if path[0] == "streams" and len(path) == 3:
+            return any(gone[0] in ("collections", "users") for gone in self.dropped)
+        if path[:2] == ("institution", "organizations") and {("project",), ("organizations", path[2])} & {
+            *self.dropped
+        }:
+            return True
         if path[0] == "transfers" and len(path) == 3:
             return any(gone[0] in ("hpc", "sources", "users") and len(gone) < 3 for gone in self.dropped)
         if path[0] in ("collections", "sources") and len(path) == 4:
             return any(gone[0] in ("project", "organizations", "users") and len(gone) < 3 for gone in self.dropped)
-        if path == ("monitoring", "mail") and any(gone[0] == "users" for gone in self.dropped):
+        if path[:2] == ("monitoring", "mail") and any(gone[0] in ("users", "site") for gone in self.dropped):
             return True
         if path[0] == "webhooks" and len(path) == 4:
             return any(gone[0] == "collections" and len(gone) < 3 for gone in self.dropped)
@@ -102,6 +113,10 @@ class _Repair:
             self.document.report(path, "The file has no keys.", "Start from the file that dmsctl init writes.")
             return False
         parent, key = self._at(path[:-1]), path[-1]
+        if isinstance(parent, str) and key:  # one text with several values in it
+            self._report(path[:-1], error)
+            self._drop(path[:-1], self._at(path[:-2]))
+            return True
         if isinstance(parent, str):  # one value that stands for a list
             parent = self._at(path[:-2])[path[-2]] = [parent]
         if error["type"] == "missing":
@@ -112,7 +127,7 @@ class _Repair:
             self._handle_unknown_key(path, parent)
         elif error["type"] == "too_short" and self.dropped:
             return False
-        elif meant := self._report(path, error):
+        elif (meant := self._report(path, error)) and error["loc"][-1] != "[key]":
             parent[key] = meant
         else:
             self._drop(path, parent)

@@ -10,8 +10,17 @@ from dmsctl.model.schema import AlertMail, AlertWebhook
 from dmsctl.model.topology import Topology
 
 
+def alert_mail(topology: Topology) -> AlertMail | None:
+    """With no server of its own, it is the site's."""
+    mail, smtp = topology.platform.monitoring.mail, topology.platform.site.smtp
+    if not smtp or (mail and mail.server):
+        return mail
+    own = mail.model_dump(exclude_unset=True, include={"to", "sender", "ca"}) if mail else {}
+    return AlertMail.model_construct(**smtp.model_dump() | own)
+
+
 def recipients(topology: Topology) -> list[str]:
-    if not (mail := topology.platform.monitoring.mail):
+    if not (mail := alert_mail(topology)):
         return []
     admins = [user.email for user in topology.platform.users.values() if user.admin and not user.disabled]
     return list(dict.fromkeys(mail.to or filter(None, admins)))
@@ -23,6 +32,9 @@ def _receivers(topology: Topology) -> dict[str, AlertMail | AlertWebhook]:
 
 
 def findings(topology: Topology, folder: Path) -> Iterator[Finding]:
+    if mail := alert_mail(topology):
+        for key in (key for key in ("server", "sender") if not getattr(mail, key)):
+            yield ("monitoring", "mail", key), f"monitoring.mail.{key} is missing.", "Add it, or set site.smtp."
     if topology.platform.monitoring.mail and not recipients(topology):
         message = "monitoring.mail has nobody to write to."
         yield ("monitoring", "mail"), message, "Add to: with an address, or give an admin an email."

@@ -21,13 +21,13 @@ _TAKEN = {
         activity edit logged_in logged_out logged_out_redirect login logout me new register reset search
         visitor""",
 }
-_OWNERS = {name: owner for owner, names in _TAKEN.items() for name in names.split()}
+RESERVED = {name: owner for owner, names in _TAKEN.items() for name in names.split()}
 _SYSTEM_FOLDERS = ("system", "tmp", "user")
-_TAKEN_PREFIXES = ("dms-", "service-account-", "systemd-")
+RESERVED_PREFIXES = ("dms-", "service-account-", "systemd-")
 
 
 def _free(name: str) -> str:
-    if owner := "a service's account" if name.startswith(_TAKEN_PREFIXES) else _OWNERS.get(name):
+    if owner := "a service's account" if name.startswith(RESERVED_PREFIXES) else RESERVED.get(name):
         raise Refused(f"has {name!r}, which is the name of {owner}", "Choose another name.")
     return name
 

@@ -3,8 +3,9 @@
 from ipaddress import IPv4Network
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field
 
+from dmsctl.model.institution import Institution, Role
 from dmsctl.model.names import (
     AccountName,
     CollectionName,
@@ -17,11 +18,14 @@ from dmsctl.model.names import (
 )
 from dmsctl.model.places import Endpoint, HostKeys, ServerName, SourceUrl, TransferSource, TransferTarget
 from dmsctl.model.repository import RepositoryPlace
+from dmsctl.model.section import Section
 from dmsctl.model.settings import CkanSettings, HadoopSettings
+from dmsctl.model.site_network import SiteNetwork
 from dmsctl.model.values import (
     DAY,
     GB,
     MB,
+    MINUTE,
     Address,
     DomainName,
     Email,
@@ -34,6 +38,7 @@ from dmsctl.model.values import (
     Period,
     Port,
     PublicKeys,
+    Quota,
     ShortPeriod,
     UserName,
     Version,
@@ -55,16 +60,7 @@ EVENTS = [
 
 Replication = Annotated[int, number_between(1, 512)]
 Region = Annotated[str, matching("[A-Za-z0-9_-]+", "a region", "Write it like eu-central-1.")]
-Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_heading_is_empty(cls, value: Any) -> Any:
-        return {} if value is None else value
+Storage = Annotated[int, size_between(MB, 1 << 50)]
 
 
 class ServerOptions(Section):
@@ -225,9 +221,9 @@ class Vault(Website):
 
 
 class AlertMail(Section):
-    server: ServerName
+    server: ServerName | None = None
     port: Port = 587
-    sender: MailAddress
+    sender: MailAddress | None = None
     to: Annotated[list[MailAddress], Listed] = []
     user: Line | None = None
     ca: Line | None = None
@@ -258,6 +254,7 @@ class Ckan(Website):
     title: Line = "Research data"
     admin_email: Email | None = None
     max_upload: Annotated[int, size_between(MB, 1 << 40)] = 10 * GB
+    organization_quota: Storage | None = None
     extensions: Annotated[list[Line], Listed] = []
     plugins: Annotated[
         list[Annotated[str, matching(r"[A-Za-z0-9_.-]+", "one plugin's name", "List them like [a, b].")]],
@@ -269,6 +266,7 @@ class Ckan(Website):
 
 class Organization(Section):
     title: Title | None = None
+    quota: Storage | None = None
 
 
 class User(Section):
@@ -277,7 +275,7 @@ class User(Section):
     admin: Flag = False
     disabled: Flag = False
     quota: Quota | None = None
-    organizations: Annotated[dict[str, Annotated[str, one_of(("member", "editor", "admin"), "role")]], MayBeEmpty] = {}
+    organizations: Annotated[dict[str, Role], MayBeEmpty] = {}
 
 
 class Snapshots(Section):
@@ -337,6 +335,14 @@ class Transfer(Section):
     settle: ShortPeriod = 30
 
 
+class Stream(Section):
+    collection: Line
+    user: Line
+    every: ShortPeriod = 10 * MINUTE
+    size: Annotated[int, size_between(MB, GB)] = 128 * MB
+    extension: Annotated[str, matching("[a-z0-9]{1,10}", "a file name's ending", "Write it like csv.")] = "jsonl"
+
+
 class Backup(Section):
     repository: RepositoryPlace
     every: Period = DAY
@@ -354,6 +360,7 @@ class Platform(Section):
     hosts: dict[HostName, HostEntry] = Field(min_length=1)
     protected: Flag = False
     operators: PublicKeys = []
+    site: SiteNetwork = SiteNetwork()
     lab: Lab = Lab()
     openstack: OpenStack = OpenStack()
     static: Static = Static()
@@ -374,9 +381,11 @@ class Platform(Section):
     project: AccountName = "project"
     organizations: Annotated[dict[AccountName, Organization], MayBeEmpty] = {}
     users: Annotated[dict[AccountName, User], MayBeEmpty] = {}
+    institution: Annotated[Institution | None, MayBeEmpty] = None
     collections: Annotated[dict[CollectionName, Collection], MayBeEmpty] = {}
     webhooks: Annotated[dict[WebhookName, Webhook], MayBeEmpty] = {}
     hpc: Annotated[dict[PlaceName, Cluster], MayBeEmpty] = {}
     sources: Annotated[dict[PlaceName, Source], MayBeEmpty] = {}
     transfers: Annotated[dict[PlaceName, Transfer], MayBeEmpty] = {}
+    streams: Annotated[dict[PlaceName, Stream], MayBeEmpty] = {}
     backup: Annotated[Backup | None, MayBeEmpty] = None  # a bare heading must not pass for no backup

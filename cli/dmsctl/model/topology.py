@@ -95,9 +95,14 @@ class Topology:
             "transfers-hdfs": ("nifi", "namenode" in self.services),
             "hdfs-catalogue": ("namenode", "atlas" in self.services),
             "ckan-catalogue": ("ckan", "atlas" in self.services),
+            "institution-registrar": ("keycloak", bool(self.platform.institution)),
+            "institution-homes": ("namenode", bool(self.platform.institution)),
+            "institution-ckan": ("ckan", bool(self.platform.institution)),
         }
+        reads_roster = self.platform.institution and {"atlas", "hue", "namenode", "nifi"} & {*entry.services}
         return [
             *certificates,
+            *(["institution-file"] if reads_roster else []),
             *(part for part, (owner, wanted) in beside.items() if wanted and owner in entry.services),
         ]
 
@@ -108,6 +113,10 @@ class Topology:
     @property
     def webhook_secrets(self) -> dict[str, str]:
         return {name: f"webhooks/{name}/secret" for name in self.platform.webhooks}
+
+    @property
+    def stream_secrets(self) -> dict[str, str]:
+        return {name: f"streams/{name}/token" for name in self.platform.streams}
 
     @property
     def source_secrets(self) -> dict[str, tuple[str, str]]:

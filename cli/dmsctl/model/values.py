@@ -136,6 +136,7 @@ Period = Annotated[int, _period_in(_PERIODS, "minutes")]
 """In seconds."""
 ShortPeriod = Annotated[int, _period_in({**_PERIODS, "s": 1, "sec": 1, "second": 1}, "seconds, minutes")]
 Port = Annotated[int, number_between(1, 65535)]
+Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
 HostName = Annotated[
     str,
     matching(

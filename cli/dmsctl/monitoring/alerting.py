@@ -7,8 +7,9 @@ from typing import Any
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.model.certificates import read_certificates
-from dmsctl.model.monitoring_rules import recipients
+from dmsctl.model.monitoring_rules import alert_mail, recipients
 from dmsctl.model.schema import AlertMail, AlertWebhook, Monitoring
+from dmsctl.site_network import SMTP_PASSWORD, proxy_to
 
 SETTINGS = "/etc/monitoring/alertmanager/alertmanager.json"
 
@@ -49,7 +50,8 @@ _TEXT = """\
 def own_secrets(monitoring: Monitoring) -> dict[str, str]:
     """Return the secrets that the operator must set, by who asks for them."""
     wanted = {f"monitoring.{key} needs": _token_of(key) for key, hook in monitoring.called.items() if hook.token}
-    return wanted | ({"monitoring.mail needs": _MAIL_PASSWORD} if monitoring.mail and monitoring.mail.user else {})
+    mail = monitoring.mail
+    return wanted | ({"monitoring.mail needs": _MAIL_PASSWORD} if mail and mail.server and mail.user else {})
 
 
 def alertmanager_files(environment: Environment, values: Mapping[str, str]) -> dict[str, dict[str, Any]]:
@@ -68,10 +70,13 @@ def alertmanager_files(environment: Environment, values: Mapping[str, str]) -> d
 
     mails = [
         {**_mail(mail, address, environment, values), "tls_config": trust("mail", mail.ca)}
-        for mail in filter(None, [monitoring.mail])
+        for mail in filter(None, [alert_mail(environment.topology)])
         for address in recipients(environment.topology)  # one each, since one refused address fails a whole message
     ]
     hooks = {key: _webhook(key, hook, trust(key, hook.ca), values) for key, hook in monitoring.called.items()}
+    for hook in hooks.values():
+        if proxy := proxy_to(environment.topology, hook["url"]):
+            hook["http_config"]["proxy_url"] = proxy
     heartbeat = [{**hooks.pop("heartbeat"), "send_resolved": False}] if monitoring.heartbeat else []
     receivers = [
         {"name": "admins", "email_configs": mails, "webhook_configs": list(hooks.values())},
@@ -87,14 +92,16 @@ def _token_of(key: str) -> str:
 
 
 def _mail(mail: AlertMail, address: str, environment: Environment, values: Mapping[str, str]) -> dict[str, Any]:
-    server = f"[{mail.server}]" if ":" in mail.server else mail.server
+    assert mail.server and mail.sender
+    server, own = f"[{mail.server}]" if ":" in mail.server else mail.server, environment.platform.monitoring.mail
+    password = _MAIL_PASSWORD if own and own.server else SMTP_PASSWORD
     return {
         "to": _as_text(address),
         "from": _as_text(mail.sender),
         "smarthost": f"{server}:{mail.port}",
         "hello": environment.topology.sites["monitoring"].host.fqdn,
         "require_tls": mail.port != _TLS_AT_ONCE,
-        **({"auth_username": mail.user, "auth_password": values[_MAIL_PASSWORD]} if mail.user else {}),
+        **({"auth_username": mail.user, "auth_password": values[password]} if mail.user else {}),
         "headers": {"Subject": f"[{environment.platform.domain}] {_SUBJECT}"},
         "text": _TEXT,
         "html": "",

@@ -6,7 +6,12 @@ from dmsctl.secrets.generate import lasting_names, new_password
 from dmsctl.secrets.unfinished import Unfinished
 
 _OF_ADMINS = {f"{service}/admin-password" for service in ("atlas", "ckan", "kerberos", "keycloak", "ranger")}
-_OF_DIRECTORY_READERS = {"openldap/keycloak-password", "openldap/hdfs-password", "atlas/directory-password"}
+_OF_DIRECTORY_READERS = {
+    "openldap/keycloak-password",
+    "openldap/hdfs-password",
+    "atlas/directory-password",
+    "institution/directory-password",
+}
 ROTATED = {
     *_OF_ADMINS,
     *_OF_DIRECTORY_READERS,
@@ -15,7 +20,7 @@ ROTATED = {
     *(f"{service}/cookie-secret" for service in ("gateway", "hdfs", "transfers")),
     *("keycloak/ckan-secret", "keycloak/gateway-secret", "transfers/ckan-secret", "transfers/nifi-secret"),
     *("solr/password", "atlas-solr/password", "atlas/catalogue-password", "vault/transfers-password"),
-    *("kerberos/verify-password", "ranger/unused-password"),
+    *("kerberos/verify-password", "ranger/unused-password", "institution/roster-secret"),
 }
 
 

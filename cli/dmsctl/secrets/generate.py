@@ -50,6 +50,8 @@ def fill(values: dict[str, str], topology: Topology, environment_id: str, names:
             values[people.password_name(user)] = people.first_password(values, user)
     for name in topology.webhook_secrets.values():
         values.setdefault(name, f"whsec_{base64.b64encode(secrets.token_bytes(30)).decode()}")
+    for name in topology.stream_secrets.values():
+        values.setdefault(name, new_password(name))
     # What only falls due with time waits for an apply, since a rotation changes nothing else.
     now = datetime.fromtimestamp(0 if ROTATION_VARIABLE in os.environ else time.time(), UTC)
     if has_generations(values.get(SEED, "")):
@@ -93,6 +95,8 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
         )
     elif re.fullmatch("webhooks/.+/secret", name) and not re.fullmatch(_WEBHOOK_SECRET, value):
         raise BadInput(f"{name} must be whsec_ and then 24 or more bytes in base64.")
+    elif re.fullmatch("streams/.+/token", name) and not re.fullmatch("[!-~]{16,200}", value):
+        raise BadInput(f"{name} must be 16 to 200 ASCII characters, with no space.")
     elif user and value.lower() == user[1]:
         raise BadInput(f"{name} must not be the user's name.")
 

@@ -64,6 +64,12 @@ def logout(as_json: Json = False) -> None:
 
 
 @app.command()
+def token(as_json: Json = False) -> None:
+    """Print a bearer token for the HDFS gateway and CKAN's API."""
+    result({"token": (text := Service().token())}, as_json, text)
+
+
+@app.command()
 def copy(
     places: Annotated[list[str], Argument(metavar="SOURCE TARGET")], wait: Wait = False, as_json: Json = False
 ) -> None:
@@ -105,7 +111,7 @@ def status(
     if not files:
         _report(transfer, as_json)
     answer = service.ask("GET", f"{path_of(id)}/files")
-    result(answer, as_json, *(f"{file['sha256']}  {file['target']}" for file in answer["files"]))
+    result(answer, as_json, *(f"{file['sha256'] or 'linked'}  {file['target']}" for file in answer["files"]))
 
 
 @app.command()

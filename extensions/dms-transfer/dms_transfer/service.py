@@ -71,7 +71,7 @@ class Service:
     def ask(self, method: str, path: str, body: Any = None, authorization: str | None = None) -> Any:
         request = Request(f"{self.url}/transfers/v1/{path}", body and json.dumps(body).encode(), method=method)
         request.add_header("Content-Type", "application/json")
-        request.add_unredirected_header("Authorization", authorization or f"Bearer {self._token()}")
+        request.add_unredirected_header("Authorization", authorization or f"Bearer {self.token()}")
         deadline = time.monotonic() + _RESTART
         while (reply := self._send(request))[0] == HTTPStatus.SERVICE_UNAVAILABLE and time.monotonic() < deadline:
             time.sleep(0.5)
@@ -95,7 +95,7 @@ class Service:
             raise Unreachable(answer["error"])
         return answer
 
-    def _token(self) -> str:
+    def token(self) -> str:
         if "refresh_token" not in self._login:
             raise Failure(f"You are not signed in at {self.url}. {_SIGN_IN}")
         if self._login["expires"] < time.time() + _MARGIN:

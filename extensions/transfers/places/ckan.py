@@ -7,8 +7,10 @@ import re
 import secrets
 import time
 from contextlib import AsyncExitStack
+from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote
 
 from yarl import URL
 
@@ -30,6 +32,7 @@ class Ckan(Target):
     async def open(self, cleanup: AsyncExitStack) -> str:
         self._session = await cleanup.enter_async_context(http.new_session(patience=3600))
         self._url, name = URL(self.settings["ckan"]["url"]), self.end.address.name
+        self._links: str = self.settings["ckan"]["links"]
         self._resources: dict[str, list[dict[str, Any]]] = {}
         try:
             dataset = await self._act("package_show", json={"id": name})
@@ -99,17 +102,44 @@ class Ckan(Target):
         wanted = {"name": name, "title": name, "owner_org": organizations[0]["id"], "private": True}
         self.dataset_id = (await self._act("package_create", json=wanted))["id"]
 
-    async def upload(self, path: str, chunks: Chunks, size: int | None, digests: Digests) -> None:
-        """CKAN keeps nothing of a form that ends early, so a file needs no other name while it is sent."""
+    def _is_too_large(self, size: int | None) -> bool:
+        return bool((size or 0) > self.settings["ckan"]["max_upload_mb"] << 20)
+
+    def _saving(self, path: str) -> tuple[str, dict[str, str]]:
         if re.search("[\ud800-\udfff]", path):
             raise Failed("CKAN cannot hold a name that is not UTF-8.")
-        if (size or 0) > (most := self.settings["ckan"]["max_upload_mb"]) << 20:
-            raise Failed(f"CKAN takes files of up to {most} MB.")
         if path in self._resources:
-            action, fields = "resource_patch", {"id": self._resource(path)["id"]}
-        else:
-            action, fields = "resource_create", {"package_id": self.dataset_id, "name": path[1:]}
-        boundary = secrets.token_hex()
+            return "resource_patch", {"id": self._resource(path)["id"]}
+        return "resource_create", {"package_id": self.dataset_id, "name": path[1:]}
+
+    def is_our_link(self, path: str) -> bool:
+        found = self._resources.get(path, [])
+        return bool(self._links and found and all(resource["url"].startswith(self._links) for resource in found))
+
+    def would_link(self, file: Entry) -> bool:
+        return bool(self._links) and self._is_too_large(file.size)
+
+    async def link(self, path: str, file: Entry) -> bool:
+        """Publish a file in HDFS where it is. Say whether that changed anything."""
+        wanted, (action, fields) = {"url": self._links + quote(file.path[1:]), "size": file.size}, self._saving(path)
+        if path in self._resources and wanted.items() <= self._resource(path).items():
+            return False
+        # An upload that it replaces becomes an earlier version.
+        replaced = {
+            "clear_upload": True,
+            "url_type": "",
+            "hash": "",
+            "last_modified": datetime.now(UTC).replace(tzinfo=None).isoformat(),
+        }
+        self._resources[path] = [await self._act(action, json={**fields, **wanted, **replaced})]
+        return True
+
+    async def upload(self, path: str, chunks: Chunks, size: int | None, digests: Digests) -> None:
+        """CKAN keeps nothing of a form that ends early, so a file needs no other name while it is sent."""
+        if self._is_too_large(size):
+            advice = " Copy it to HDFS, and from there to CKAN, which then links to it." if self._links else ""
+            raise Failed(f"CKAN takes files of up to {self.settings['ckan']['max_upload_mb']} MB.{advice}")
+        (action, fields), boundary = self._saving(path), secrets.token_hex()
 
         def heading(name: str, more: str = "") -> str:
             return f'\r\n--{boundary}\r\nContent-Disposition: form-data; name="{name}"{more}\r\n\r\n'

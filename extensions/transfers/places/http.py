@@ -1,6 +1,6 @@
 """What the places that speak HTTP share."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any
@@ -14,11 +14,12 @@ from .place import MB, Chunks
 _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
-def new_session(patience: int = 300, **connector: Any) -> aiohttp.ClientSession:
+def new_session(patience: int = 300, middlewares: Sequence[Any] = (), **connector: Any) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(**connector),
         timeout=aiohttp.ClientTimeout(sock_connect=30, sock_read=patience),
         headers={"Accept-Encoding": "identity"},
+        middlewares=middlewares,
         auto_decompress=False,
         read_bufsize=MB,
     )
@@ -37,6 +38,9 @@ async def request(
     except aiohttp.ClientConnectorCertificateError as error:
         reason = getattr(error.certificate_error, "verify_message", "")
         raise Failed(f"{who} has a certificate that is not trusted: {reason}.") from None
+    except aiohttp.ClientHttpProxyError as error:
+        kind = Failed if error.status < HTTPStatus.INTERNAL_SERVER_ERROR else Interrupted
+        raise kind(f"The site's proxy answers {error.status} {error.message} for {who}.") from None
     except (aiohttp.TooManyRedirects, aiohttp.RedirectClientError, aiohttp.InvalidURL):
         raise Failed(f"{who} leads to an address that cannot be followed.") from None
     except aiohttp.ClientConnectorError as error:

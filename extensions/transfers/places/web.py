@@ -16,6 +16,7 @@ from yarl import URL
 from ..addresses import leads_up
 from ..errors import Changed, Failed, LoginRefused
 from ..guard import Guard
+from ..proxy import Proxy
 from . import http
 from .overlap import in_pieces
 from .place import MB, WINDOW, Chunks, Entry, Place
@@ -32,11 +33,15 @@ class Web(Place):
     async def open(self, cleanup: AsyncExitStack) -> str:
         address, guard, tls = self.end.address, Guard(self.settings["hosts"]), ssl.create_default_context()
         self._server = self._endpoint()
-        if self.end.named:
-            guard = await guard.allowing(self._server.raw_host or "", self._server.port or 0)
+        named, way_out = self._server if self.end.named else None, []
+        if proxy := self.settings["proxy"]:
+            way_out = [through := Proxy(URL(proxy["url"]), proxy["direct"], guard, named)]
+            guard = await guard.allowing(through.url.raw_host or "", through.url.port or 0)
+        if named and not (proxy and through.serves(named)):
+            guard = await guard.allowing(named.raw_host or "", named.port or 0)
         if authority := self.end.named.get("ca"):
             tls.load_verify_locations(cadata=authority)
-        session = http.new_session(ssl=tls, socket_factory=guard.new_socket, limit=_CONNECTIONS)
+        session = http.new_session(middlewares=way_out, ssl=tls, socket_factory=guard.new_socket, limit=_CONNECTIONS)
         self._session = await cleanup.enter_async_context(session)
         self._spellings = {address.path.rstrip("/") or "/": address.as_typed}
         self._ranged: set[str] = set()

@@ -34,6 +34,7 @@ catalogue_settings:
 catalogue_unit:
   description: The catalogue of {{ catalogue_for.source.name }}
   after: "{{ catalogue_for.after }}"
+  also_reads: "{{ dms.site.authority_files }}"
   service:
     WorkingDirectory: /usr/local/lib/dms/{{ catalogue_name }}
     ExecStart: [/usr/bin/python3, -Bum, dms.extensions.catalogue.follower, "{{ catalogue_file }}"]

@@ -33,7 +33,7 @@
       dms.platform.ckan_site:
         python: "{{ ckan_home }}/bin/python"
         environment: "{{ ckan_environment }}"
-        people: "{{ lookup('dms.platform.view', 'accounts', 'organizations') }}"
+        people: "{{ lookup('dms.platform.view', 'accounts', 'organizations', 'storage_quotas') }}"
         subject_prefix: "{{ dms.subject_prefix }}"
         sysadmins:
           admin:
@@ -59,12 +59,14 @@
         units:
           ckan-web:
             description: CKAN
+            outbound: true
             after: "{{ ckan_backends }}"
             reads: "{{ ckan_reads }}"
             also_reads: [/etc/ckan/uwsgi.ini]
             service: "{{ ckan_daemon | combine(ckan_web) }}"
           ckan-worker:
             description: CKAN's background jobs
+            outbound: true
             after: "{{ ckan_backends }}"
             reads: "{{ ckan_reads }}"
             service: "{{ ckan_daemon | combine(ckan_worker) }}"

@@ -12,6 +12,10 @@
         client_id: hdfs-gateway
         client_secret: "{{ lookup('dms.platform.secret', 'keycloak/gateway-secret') }}"
         subject_prefix: "{{ dms.subject_prefix }}"
+      browser:
+        authorization_url: "{{ dms.keycloak.issuer }}/protocol/openid-connect/auth"
+        token_url: "{{ dms.keycloak.inner_issuer }}/protocol/openid-connect/token"
+        callback: "{{ dms.gateway.site }}/_dms/signed-in"
       cookie_secret: "{{ lookup('dms.platform.secret', 'gateway/cookie-secret') }}"
     hdfs_gateway_tokens_files: >-
       {{ 'extensions/gateway/tokens.py' | dms.platform.host_program('hdfs-gateway')

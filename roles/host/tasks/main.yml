@@ -1,8 +1,12 @@
 ---
-- name: Mark the host as this environment's
+- name: Mark the host, and fit it to the site
   dms.platform.service:
     name: host
-    files: "{{ host_mark_file | combine(host_before_packages, host_logins) }}"
+    files: "{{ host_mark_file | combine(host_before_packages, host_logins, host_site_files, host_stock_sources) }}"
+
+- name: Try the site's servers
+  dms.platform.site_checks:
+  when: dms.site.is_set
 
 - name: Install packages
   dms.platform.packages:

@@ -17,7 +17,14 @@
       /etc/dms/tls/host.key:
         content: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/key') }}"
         secret: true
+      /etc/chrony/chrony.conf: "{{ {'content': lookup('template', 'chrony.conf.j2')} if dms.site.ntp else host_as_before }}"
     units:
+      dms-time:
+        description: The site's time servers
+        reads: [/etc/chrony/chrony.conf]
+        service:
+          Type: oneshot
+          ExecStart: [/bin/systemctl, try-restart, --no-block, chrony]
       dms-names:
         description: The platform's names in /etc/hosts
         after: [cloud-init.service, cloud-init-network.service] # they may write the file anew at each boot
@@ -36,7 +43,7 @@
           ExecReload: *load
       dms-trust:
         description: Trust in the platform's certificate authority
-        reads: [/usr/local/share/ca-certificates/dms.crt]
+        reads: "{{ ['/usr/local/share/ca-certificates/dms.crt'] + dms.site.authority_files }}"
         service:
           Type: oneshot
           ExecStart: [/usr/sbin/update-ca-certificates]

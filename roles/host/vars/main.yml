@@ -20,3 +20,14 @@ host_authorized_keys:
   owner: "{{ ansible_user }}"
   mode: "0600"
 host_logins: "{{ {dms_found.home ~ '/.ssh/authorized_keys': host_authorized_keys} if dms_run.authorized_keys else {} }}"
+
+# A setting that leaves the file gives the host back what it had before.
+host_system: "{{ dms_found.system.split()[0] }}"
+host_as_before: {as_before: true}
+host_site_files:
+  /usr/local/share/ca-certificates/dms-site.crt: "{{ {'content': dms.site.authorities} if dms.site.authorities else host_as_before }}"
+  /etc/resolv.conf: "{{ {'content': lookup('template', 'resolv.conf.j2')} if dms.site.resolvers else host_as_before }}"
+  /etc/apt/apt.conf.d/95dms-proxy: "{{ {'content': lookup('template', 'apt-proxy.conf.j2')} if dms.site.proxy else host_as_before }}"
+  /etc/apt/sources.list: "{{ {'content': lookup('template', 'sources.list.j2')} if dms.site.mirrors else host_as_before }}"
+host_stock_sources: >-
+  {{ {'/etc/apt/sources.list.d/' ~ host_system ~ '.sources': {'content': ''} if dms.site.mirrors else host_as_before} }}

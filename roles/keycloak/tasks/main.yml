@@ -23,6 +23,7 @@
         units:
           keycloak:
             description: Keycloak
+            outbound: true
             after: [postgresql.service, openldap.service]
             also_reads: [/usr/local/share/ca-certificates/dms.crt]
             service:
@@ -37,7 +38,7 @@
         setup_secret: "{{ lookup('dms.platform.secret', 'keycloak/setup-secret') }}"
         admin_password: "{{ lookup('dms.platform.secret', 'keycloak/admin-password') }}"
         master: "{{ keycloak_brute_force }}"
-        realm: "{{ keycloak_realm | combine(keycloak_brute_force, keycloak_realm_settings) }}"
+        realm: "{{ keycloak_realm | combine(keycloak_brute_force, keycloak_mail if dms.site.smtp else {}, keycloak_realm_settings) }}"
         profile: "{{ keycloak_profile }}"
         federation: "{{ keycloak_federation }}"
         bind_password: "{{ lookup('dms.platform.secret', 'openldap/keycloak-password') }}"
@@ -57,3 +58,7 @@
           transfers: "{{ lookup('dms.platform.secret', 'transfers/client-secret') if 'transfers/client-secret' in dms_run.mark.secrets else omit }}"
         people: "{{ lookup('dms.platform.view', 'organizations') }}"
         admins: "{{ dms.groups.admins }}"
+        provider: "{{ dms.institution | combine(keycloak_provider) if dms.institution is defined else omit }}"
+        provider_secret: "{{ lookup('dms.platform.secret', 'institution/client-secret') if dms.institution.protocol | default('') == 'oidc' else omit }}"
+        in_a_restore: "{{ dms_restoring is defined }}"
+        smtp_password: "{{ lookup('dms.platform.secret', 'site/smtp-password') if dms.site.smtp and dms.site.smtp.user else omit }}"

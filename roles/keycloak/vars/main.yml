@@ -20,7 +20,7 @@ keycloak_settings:
   proxy-headers: xforwarded
   hostname: "{{ dms.keycloak.url }}"
   hostname-backchannel-dynamic: true # the other services stay on the inner name
-  truststore-paths: /usr/local/share/ca-certificates/dms.crt
+  truststore-paths: "{{ (['/usr/local/share/ca-certificates/dms.crt'] + dms.site.authority_files) | join(',') }}"
   bootstrap-admin-client-id: dmsctl
   bootstrap-admin-client-secret: "{{ lookup('dms.platform.secret', 'keycloak/setup-secret') }}"
   log-console-format: "%p %c{1}: %s%e%n"
@@ -44,6 +44,23 @@ keycloak_realm:
   ssoSessionMaxLifespan: 43200
   # What the KDC accepts, since Keycloak would not show the KDC's reason.
   passwordPolicy: length(8) and maxLength(200) and notUsername(undefined)
+
+keycloak_mail:
+  resetPasswordAllowed: true
+  emailTheme: dms
+  smtpServer:
+    dms.site: "true" # tells ours from one that an admin has set
+    host: "{{ dms.site.smtp.server }}"
+    port: "{{ dms.site.smtp.port | string }}"
+    from: "{{ dms.site.smtp.sender }}"
+    ssl: "{{ (dms.site.smtp.port == 465) | string | lower }}"
+    starttls: "{{ (dms.site.smtp.port != 465) | string | lower }}"
+    auth: "{{ (dms.site.smtp.user is not none) | string | lower }}"
+    user: "{{ dms.site.smtp.user or 'nobody' }}"
+
+keycloak_provider:
+  entity_id: "{{ dms.keycloak.issuer }}"
+  mapper: {socket: /run/institution-registrar/sign-in.sock, prefix: "{{ dms.subject_prefix }}", syncMode: INHERIT}
 
 # The file owns these, so Keycloak neither asks for them nor judges them.
 keycloak_profile:
@@ -118,9 +135,19 @@ keycloak_closed_client:
   directAccessGrantsEnabled: false
   fullScopeAllowed: false # an admin's token for a service must not also open Keycloak's own API
 keycloak_gateway_client:
-  clientId: hdfs-gateway # it only asks about others' tokens
+  clientId: hdfs-gateway
+  standardFlowEnabled: true # for links to files
+  redirectUris: ["{{ dms.gateway.site }}/_dms/signed-in"]
+  attributes:
+    pkce.code.challenge.method: S256
+  protocolMappers:
+    - &for_the_gateway
+      name: for the gateway
+      protocol: openid-connect
+      protocolMapper: oidc-audience-mapper
+      config: {included.custom.audience: hdfs-gateway, access.token.claim: "true", introspection.token.claim: "true"}
 keycloak_transfers_client:
-  clientId: transfers # likewise
+  clientId: transfers # it only asks about others' tokens
 keycloak_ckan_client:
   clientId: ckan
   standardFlowEnabled: true
@@ -168,10 +195,7 @@ keycloak_public_client:
       protocol: openid-connect
       protocolMapper: oidc-audience-mapper
       config: {included.custom.audience: ckan, access.token.claim: "true", introspection.token.claim: "true"}
-    - name: for the gateway
-      protocol: openid-connect
-      protocolMapper: oidc-audience-mapper
-      config: {included.custom.audience: hdfs-gateway, access.token.claim: "true", introspection.token.claim: "true"}
+    - *for_the_gateway
     - name: for transfers
       protocol: openid-connect
       protocolMapper: oidc-audience-mapper

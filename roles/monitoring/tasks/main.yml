@@ -44,7 +44,7 @@
         units:
           prometheus-alertmanager:
             description: Alertmanager
-            also_reads: [/usr/local/share/ca-certificates/dms.crt]
+            also_reads: "{{ ['/usr/local/share/ca-certificates/dms.crt'] + dms.site.authority_files }}"
             service:
               ExecStart:
                 - /usr/bin/prometheus-alertmanager

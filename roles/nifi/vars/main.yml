@@ -61,6 +61,11 @@ nifi_properties:
   nifi.security.identity.mapping.pattern.directory: ^{{ dms.subject_prefix }}(.+)$
   nifi.security.identity.mapping.value.directory: $1
 
+# So that a message which was acknowledged outlasts a power cut.
+nifi_flushing:
+  nifi.flowfile.repository.always.sync: true
+  nifi.content.repository.always.sync: true
+
 nifi_endpoints:
   for_browsers: "{{ dms.keycloak.issuer }}/protocol/openid-connect"
   for_nifi: "{{ dms.keycloak.inner_issuer }}/protocol/openid-connect"
@@ -75,7 +80,7 @@ nifi_keycloak:
 
 nifi_files:
   /etc/nifi/nifi.properties:
-    content: "{{ nifi_properties | combine(nifi_settings) | dms.platform.key_values('=') }}"
+    content: "{{ nifi_properties | combine(nifi_flushing if dms.nifi.streams else {}, nifi_settings) | dms.platform.key_values('=') }}"
     secret: true
   /etc/nifi/keycloak.json: {content: "{{ nifi_keycloak | to_nice_json }}\n"}
   /etc/nifi/authorizers.xml: {content: "{{ lookup('file', 'authorizers.xml') }}\n"}
@@ -83,6 +88,7 @@ nifi_files:
   /etc/nifi/logback.xml: {content: "{{ lookup('file', 'logback.xml') }}\n"}
   /etc/nifi/loopback.nft: {content: "{{ lookup('file', 'loopback.nft') }}\n"}
   /etc/nifi/make-key.sh: {content: "{{ lookup('file', 'make-key.sh') }}\n"}
+  /etc/nifi/make-trust.sh: {content: "{{ lookup('file', 'make-trust.sh') }}\n"}
 nifi_hdfs_files:
   /etc/nifi/nifi.keytab:
     base64: "{{ [nifi_principal] | dms.platform.keytab(dms.kerberos.realm, lookup('dms.platform.secret', 'kerberos/service-seed')) }}"
@@ -94,6 +100,9 @@ nifi_environment:
   KRB5_CLIENT_KTNAME: /etc/nifi/nifi.keytab
   KRB5CCNAME: FILE:/run/nifi/tickets
 
+nifi_site_trust:
+  - -Djavax.net.ssl.trustStore=/run/nifi/cacerts
+  - -Djavax.net.ssl.trustStorePassword={{ dms.store_password }}
 nifi_command:
   - -Duser.timezone=UTC
   - -Djava.awt.headless=true

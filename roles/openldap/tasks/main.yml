@@ -62,6 +62,7 @@
         people: "{{ lookup('dms.platform.view', 'accounts', 'disabled', 'groups', 'access_groups') }}"
         realm: "{{ dms.kerberos.realm }}"
         locked_out: "{{ dms.groups.locked_out }}"
+        invites: "{{ dms.site.smtp is not none }}"
         readers: >-
           {{ dict(openldap_readers | zip(query('dms.platform.secret', *openldap_readers.values())
           | map('dms.platform.ldap_credential'))) }}

@@ -8,4 +8,5 @@ openldap_sasl:
 
 openldap_readers: >-
   {{ {'keycloak': 'openldap/keycloak-password', 'hdfs': 'openldap/hdfs-password'}
-  | combine({'atlas': 'atlas/directory-password'} if dms.atlas is defined else {}) }}
+  | combine({'atlas': 'atlas/directory-password'} if dms.atlas is defined else {},
+  {'registrar': 'institution/directory-password'} if dms.institution is defined else {}) }}

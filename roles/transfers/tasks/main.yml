@@ -24,7 +24,7 @@
         units:
           transfers:
             description: Transfers
-            also_reads: [/usr/local/share/ca-certificates/dms.crt]
+            also_reads: "{{ ['/usr/local/share/ca-certificates/dms.crt'] + dms.site.authority_files }}"
             service:
               Type: notify
               WorkingDirectory: /usr/local/lib/dms/transfers

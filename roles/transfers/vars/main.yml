@@ -10,6 +10,7 @@ transfers_own:
   at_once: "{{ transfers_at_once }}"
   subject_prefix: "{{ dms.subject_prefix }}"
   hosts: /etc/dms/hosts # the host role writes it, before any service starts on a new host
+  proxy: "{{ dms.site.proxy and {'url': dms.site.proxy, 'direct': dms.site.direct} }}"
   sign_in: {issuer: "{{ dms.keycloak.issuer }}", client_id: "{{ dms.keycloak.public_client }}"}
   introspection:
     url: "{{ dms.keycloak.inner_issuer }}/protocol/openid-connect/token/introspect"
@@ -38,6 +39,7 @@ transfers_ckan:
     url: "{{ dms.ckan.inner_url }}"
     secret: "{{ lookup('dms.platform.secret', 'transfers/ckan-secret') }}"
     max_upload_mb: "{{ dms.ckan.max_upload_mb }}"
+    links: "{{ dms.gateway.site ~ '/files/' if dms.gateway is defined else '' }}"
 
 transfers_atlas:
   atlas:

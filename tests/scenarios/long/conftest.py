@@ -9,7 +9,7 @@ from tests.scenarios.project import Project
 def pytest_collection_modifyitems(items):
     """Two workers share the tests. Those of one platform stay together, and in their order."""
     for item in items:
-        shared = {"cloud", "faults", "transfers"} & {*item.fixturenames}
+        shared = {"campus", "cloud", "faults", "transfers"} & {*item.fixturenames}
         item.add_marker(pytest.mark.xdist_group(min(shared, default=item.path.stem)))
 
 

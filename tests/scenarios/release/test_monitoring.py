@@ -73,7 +73,7 @@ def start_receivers(lab):
     lab.ssh("admin", "apt-get install -qy --no-install-recommends python3-aiosmtpd")
     lab.ssh("admin", "echo 200 >/root/status; touch /root/calls /root/mails; cat >/root/password", stdin=MAIL_PASSWORD)
     here = Path(__file__).parent
-    for program in (here / "mail_receiver.py", here.parent / "long/webhook_receiver.py"):
+    for program in (here.parent / "mail_receiver.py", here.parent / "long/webhook_receiver.py"):
         start = f"systemd-run --unit={program.stem} python3 /root/{program.name}"
         lab.ssh("admin", f"cat >/root/{program.name} && {start}", stdin=program.read_text())
 

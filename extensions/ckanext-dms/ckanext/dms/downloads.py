@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import ckan.plugins.toolkit as toolkit
 import flask
+from ckanext.dms import storage
 from ckanext.dms.uploads import LinkingUpload
 
 _NGINX_LOCATION = "/_dms/files"
@@ -16,10 +17,13 @@ def hand_to_nginx(response: flask.Response) -> flask.Response:
     if not (is_file and (request.endpoint or "").endswith("resource.download")):
         return response
     response.close()
-    storage = LinkingUpload({})
-    path = Path(storage.get_path(request.view_args["resource_id"])).relative_to(Path(storage.storage_path).resolve())
     kept = {name: value for name, value in response.headers if name in ("Content-Type", "Content-Disposition")}
-    return flask.Response(headers={**kept, "X-Accel-Redirect": f"{_NGINX_LOCATION}/{quote(str(path))}"})
+    return sent_by_nginx(Path(LinkingUpload({}).get_path(request.view_args["resource_id"])), kept)
+
+
+def sent_by_nginx(file: Path, headers: dict[str, str]) -> flask.Response:
+    path = file.resolve().relative_to(storage.root().resolve())
+    return flask.Response(headers={**headers, "X-Accel-Redirect": f"{_NGINX_LOCATION}/{quote(str(path))}"})
 
 
 def keep_out_of_shared_caches(response: flask.Response) -> flask.Response:

@@ -2,7 +2,8 @@
 
 import ckan.plugins.toolkit as toolkit
 import flask
-from ckan import authz
+from ckan import authz, model
+from ckanext.dms import quotas
 
 MB = 1 << 20
 LARGEST_IN_MEMORY = 100 * MB  # CKAN reads any body but a multipart one whole
@@ -28,7 +29,19 @@ def _refusal(length: int | None, multipart: bool) -> str | None:
         return "This account may not edit any dataset."
     if not multipart and length and length > LARGEST_IN_MEMORY:
         return "Only a multipart file upload may be larger than 100 MB."
+    if multipart and length and _is_beyond_every_quota(length - MB):  # the rest of the form is no file
+        return "This is more than the quota of your organization has room for."
     return None
+
+
+def _is_beyond_every_quota(size: int) -> bool:
+    """Which organization it is for is in the body. A collaborator's may be any."""
+    if not quotas.are_set() or authz.check_config_permission("allow_dataset_collaborators"):
+        return False
+    listed = toolkit.get_action("organization_list_for_user")(
+        {"user": toolkit.current_user.name}, {"permission": "create_dataset"}
+    )
+    return bool(listed) and not any(quotas.has_room(model.Group.get(found["id"]), size) for found in listed)
 
 
 def _edits_datasets() -> bool:

@@ -11,20 +11,39 @@ from ckanext.dms.steps import Step
 from ckanext.dms_oauth2 import accounts, settings
 
 
+def linked(prefix: str) -> dict[str, accounts.User]:
+    """Return the accounts of the platform's people, by their names in the directory."""
+    subjects = {user: accounts.link_of(user).get("subject", "") for user in model.Session.query(model.User)}
+    return {subject.removeprefix(prefix): user for user, subject in subjects.items() if subject.startswith(prefix)}
+
+
+def has_access(user: accounts.User) -> bool:
+    return bool(user.state == "active" or accounts.link_of(user).get("roles"))
+
+
 def steps(wanted: dict[str, Any]) -> Iterator[Step]:
     people, prefix = wanted["accounts"], wanted["subject_prefix"]
-    users = model.Session.query(model.User).all()
-    subjects = {user: accounts.link_of(user).get("subject", "") for user in users}
-    ours = {subject.removeprefix(prefix): user for user, subject in subjects.items() if subject.startswith(prefix)}
+    ours = linked(prefix)
     # First, so that no refusal further down leaves someone with access.
     yield from [
         Step({f"CKAN account {user.name}": "disable"}, partial(accounts.close, user))
         for name, user in ours.items()
-        if name not in people and (user.state == "active" or accounts.link_of(user).get("roles"))
+        if name not in people and has_access(user) and not accounts.link_of(user).get("institution")
     ]
     for name, title in wanted["organizations"].items():
         yield from _organization_steps(name, title)
-    yield from _account_steps(people, prefix, ours)
+    listing = Listing(people, prefix, ours)
+
+    def update() -> None:
+        if strangers := listing.update():
+            commands = "".join(f"\n  ckan oauth2 link {name} {prefix}{name}" for name in strangers[:5])
+            sys.exit(
+                f"CKAN has other accounts named {', '.join(strangers)}. Choose other names under users or, "
+                f"where it is the same person, run this on CKAN's host:{commands}"
+            )
+
+    if listing.due:
+        yield Step({f"CKAN account {name}": "update" if name in ours else "create" for name in listing.due}, update)
 
 
 def _organization_steps(name: str, title: str | None) -> Iterator[Step]:
@@ -45,47 +64,51 @@ def _organization_steps(name: str, title: str | None) -> Iterator[Step]:
         yield Step({f"organization {name}": "update" if found else "create"}, update)
 
 
-def _account_steps(people: dict[str, Any], prefix: str, ours: dict[str, accounts.User]) -> Iterator[Step]:
-    """One step and one transaction for all."""
-    users = model.Session.query(model.User).all()
-    ids = dict(model.Session.query(model.Group.name, model.Group.id).filter_by(is_organization=True).all())
-    members = model.Session.query(model.Member).filter_by(table_name="user", state="active")
-    capacities = {(member.table_id, member.group_id): member.capacity for member in members}
-    listed = {user for name, user in ours.items() if name in people}
-    others_addresses = {user.email.lower() for user in users if user.email and user.is_active and user not in listed}
+class Listing:
+    """People as they should be, beside their accounts as they are."""
 
-    def is_current(name: str, person: dict[str, Any]) -> bool:
-        user, roles = ours[name], {ids.get(organization): role for organization, role in person["roles"].items()}
-        email = None if (person["email"] or "").lower() in others_addresses else person["email"]
+    def __init__(
+        self, people: dict[str, Any], prefix: str, ours: dict[str, accounts.User], are_the_institutions: bool = False
+    ) -> None:
+        self._people, self._prefix, self._ours = people, prefix, ours
+        self._marks = {"issuer": settings.issuer(), "institution": are_the_institutions or None}
+        self._users = model.Session.query(model.User).all()
+        self._ids = dict(model.Session.query(model.Group.name, model.Group.id).filter_by(is_organization=True).all())
+        members = model.Session.query(model.Member).filter_by(table_name="user", state="active")
+        self._capacities = {(member.table_id, member.group_id): member.capacity for member in members}
+        listed = {user for name, user in ours.items() if name in people}
+        others = (user for user in self._users if user.is_active and user not in listed)
+        self._others_addresses = {user.email.lower() for user in others if user.email}
+        self.due = [name for name in people if name not in ours or not self._is_current(name)]
+
+    def _is_current(self, name: str) -> bool:
+        user, person = self._ours[name], self._people[name]
+        roles = {self._ids.get(organization): role for organization, role in person["roles"].items()}
+        email = None if (person["email"] or "").lower() in self._others_addresses else person["email"]
         link = accounts.link_of(user)
         return (
             (user.state, user.fullname, user.email, user.sysadmin) == ("active", person["name"], email, person["admin"])
-            and (link["issuer"], link.get("roles")) == (settings.issuer(), roles)
-            and all(capacities.get((user.id, organization)) == role for organization, role in roles.items())
+            and all(link.get(key) == value for key, value in {**self._marks, "roles": roles}.items())
+            and all(self._capacities.get((user.id, organization)) == role for organization, role in roles.items())
         )
 
-    due = [name for name, person in people.items() if name not in ours or not is_current(name, person)]
-    strangers = sorted({user.name for user in users} & {name for name in due if name not in ours})
-
-    def update_all() -> None:
-        for name in due:  # two people may swap addresses
+    def update(self) -> list[str]:
+        """In one transaction. Return those who are left out, since another account has their name."""
+        ours = self._ours
+        strangers = sorted({user.name for user in self._users} & {name for name in self.due if name not in ours})
+        for name in self.due:  # two people may swap addresses
             if name in ours:
                 ours[name].email = None
         model.Session.flush()
-        for name in (name for name in due if name not in strangers):
-            user, person = ours.get(name) or accounts.create(name, settings.issuer(), prefix + name), people[name]
-            accounts.note(user, issuer=settings.issuer())  # it changes with Keycloak's name
+        for name in (name for name in self.due if name not in strangers):
+            user, person = (
+                ours.get(name) or accounts.create(name, settings.issuer(), self._prefix + name),
+                self._people[name],
+            )
+            accounts.note(user, **self._marks)  # the issuer changes with Keycloak's name
             accounts.describe(user, person["name"], person["email"])
             accounts.reopen(user)
             accounts.grant(user, person["roles"], person["admin"])
             user.sysadmin = person["admin"]
         model.Session.commit()
-        if strangers:
-            commands = "".join(f"\n  ckan oauth2 link {name} {prefix}{name}" for name in strangers[:5])
-            sys.exit(
-                f"CKAN has other accounts named {', '.join(strangers)}. Choose other names under users or, "
-                f"where it is the same person, run this on CKAN's host:{commands}"
-            )
-
-    if due:
-        yield Step({f"CKAN account {name}": "update" if name in ours else "create" for name in due}, update_all)
+        return strangers

@@ -23,7 +23,7 @@ from ckan.config.middleware import make_app
 from ckan.lib import api_token, search
 from ckanext.datastore.backend.postgres import get_write_engine
 from ckanext.datastore.cli import permissions_sql
-from ckanext.dms import people
+from ckanext.dms import people, quotas
 from ckanext.dms.steps import Step
 
 
@@ -38,6 +38,7 @@ def steps(wanted: dict[str, Any]) -> Iterator[Step]:
     for name, account in wanted["sysadmins"].items():
         yield from _account_steps(name, account)
     yield from people.steps(wanted)
+    yield from quotas.steps(wanted["storage_quotas"])
     yield from _index_steps()
 
 

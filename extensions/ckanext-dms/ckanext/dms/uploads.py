@@ -7,9 +7,12 @@ import io
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 import ckan.plugins.toolkit as toolkit
+from ckan import model
 from ckan.lib.uploader import ResourceUpload
+from ckanext.dms import quotas, storage
 
 
 class Spool(io.BufferedRandom):
@@ -32,10 +35,20 @@ class Spool(io.BufferedRandom):
 
 
 class LinkingUpload(ResourceUpload):
+    def __init__(self, resource: dict[str, Any]) -> None:
+        super().__init__(resource)
+        # By the time of `upload`, the row has the new file's name.
+        before = (self.filename or self.clear) and resource.get("id") and model.Resource.get(resource["id"])
+        self._name_before = before.url if before and before.url_type == "upload" else "file"
+
     def upload(self, id: str, max_size: int = 10) -> None:
-        if not (self.filename and isinstance(self.upload_file, Spool)):
-            super().upload(id, max_size)
-        elif self.filesize > max_size << 20:
-            raise toolkit.ValidationError({"upload": ["File upload too large"]})
-        else:
+        if self.filename:
+            if self.filesize > max_size << 20:
+                raise toolkit.ValidationError({"upload": ["File upload too large"]})
+            quotas.require_room(model.Resource.get(id).package.owner_org, self.filesize, "upload")
+        if self.filename or self.clear:
+            storage.keep_as_version(id, self._name_before)
+        if self.filename and isinstance(self.upload_file, Spool):
             self.upload_file.keep_as(Path(self.get_path(id)))
+        else:
+            super().upload(id, max_size)

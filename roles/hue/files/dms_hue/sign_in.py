@@ -1,4 +1,4 @@
-"""Who may use Hue, and for what. The platform's file decides, at every request."""
+"""Who may use Hue, and for what. The platform's file and the institution's roster decide, at every request."""
 
 import json
 import re
@@ -16,6 +16,7 @@ from django.http import HttpResponse, HttpResponseForbidden, HttpResponseRedirec
 from requests import HTTPError
 
 PEOPLE = Path("/etc/hue/people.json")
+ROSTER = Path("/host/etc/dms/roster/people.json")
 TRUSTED_SECONDS = 60
 
 _FOR_STRANGERS = ("/oidc/authenticate/", "/oidc/callback/", "/hue/oidc_failed/", "/desktop/debug/is_alive")
@@ -54,14 +55,19 @@ def install(subject_prefix: str) -> None:
 
 
 def account_of(name: str) -> dict[str, Any] | None:
-    status = PEOPLE.stat()
-    return _accounts(status.st_ino, status.st_mtime_ns).get(name)
+    return _read(PEOPLE)["accounts"].get(name) or (
+        {"admin": False} if ROSTER.exists() and name in _read(ROSTER) else None
+    )
 
 
-@lru_cache(maxsize=1)
-def _accounts(*version: int) -> dict[str, dict[str, Any]]:
-    accounts: dict[str, dict[str, Any]] = json.loads(PEOPLE.read_bytes())["accounts"]
-    return accounts
+def _read(file: Path) -> dict[str, Any]:
+    status = file.stat()
+    return _as_of(file, status.st_ino, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _as_of(file: Path, *version: int) -> dict[str, Any]:
+    return dict(json.loads(file.read_bytes()))
 
 
 def gate(serve: Callable[[Any], Any]) -> Callable[[Any], Any]:

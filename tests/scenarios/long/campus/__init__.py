@@ -1,0 +1,1 @@
+"""One platform for all of these. Each module leaves it healthy."""
