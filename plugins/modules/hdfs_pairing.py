@@ -82,7 +82,9 @@ def _copy(host: Host, folder: Path) -> None:
     run("install", "--directory", "--owner=hdfs", "--group=hdfs", "--mode=700", folder.parent)
     run("runuser", "--user=hdfs", "--", "touch", host.params["exclude_file"])
     shutil.rmtree(draft, ignore_errors=True)
-    _namenode("-D", f"dfs.namenode.name.dir=file://{draft}", "-bootstrapStandby", "-nonInteractive")
+    # Its check takes a segment that a restarted JournalNode left open for a gap. The NameNode finds a real one itself.
+    options = ("-bootstrapStandby", "-nonInteractive", "-skipSharedEditsCheck")
+    _namenode("-D", f"dfs.namenode.name.dir=file://{draft}", *options)
     run("sync", "--file-system", draft)
     if folder.exists():
         run("mv", "--backup=numbered", "--no-target-directory", folder, folder.with_suffix(".interrupted"))

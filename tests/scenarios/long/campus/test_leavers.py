@@ -9,7 +9,7 @@ from tests.scenarios.researchers import Researcher
 
 @pytest.fixture(scope="module")
 def left(campus, lab, sites, university, tmp_path_factory):
-    """Two who have made the same things, and whose accounts are closed: one from the file, and one from the provider."""
+    """Two closed accounts that have made the same things: one from the file, and one from the provider."""
     lab.set("users/lea", {"name": "Lea Leaver", "organizations": {"wildfires": "editor"}})
     lab.dmsctl("apply")
     otto = university.enrol("otto", "fire-staff", email="otto@uni.example", firstName="Otto Outgoing")

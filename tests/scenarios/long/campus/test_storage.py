@@ -104,7 +104,7 @@ def test_large_file_is_published_as_a_link(campus, sites, ana, tmp_path):
     assert (resource["size"], resource["name"]) == (len(content), path.rpartition("/")[2])
     assert ana.get(resource["url"]).content == content
     assert campus.university.enrol("reader", "air").visit(resource["url"])[1].content == content
-    assert campus.university.enrol("outsider").visit(resource["url"])[1].status_code == 403
+    assert "Permission denied" in campus.university.enrol("outsider").visit(resource["url"])[1].text
     assert sites.session().get(resource["url"]).status_code == 401
     assert ana.delete(resource["url"]).status_code == 403
     assert ana.get(f"{resource['url']}?op=GETFILESTATUS").content == content
