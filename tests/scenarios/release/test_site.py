@@ -68,11 +68,12 @@ def lab(environment, outside):
         mirror = outside.start_proxy_for(lab, "ckan")
         lab.set("site", {"proxy": outside.proxy, "ca": str(outside.authority), "apt_mirror": mirror})
         lab.set("ckan/hostname", "data.example.test")
-        lab.set("ckan/acme", {"email": "ops@example.org", "directory": start_acme(outside)})
         lab.set("backup/repository", start_repository(outside))
         lab.dmsctl("secret set", "backup/user", stdin="dms")
         lab.dmsctl("secret set", "backup/user-password", stdin="for the repository")
         lab.dmsctl("apply", "--verify")
+        lab.set("ckan/acme", {"email": "ops@example.org", "directory": start_acme(outside)})  # nothing trusts its root
+        lab.dmsctl("apply", "--limit=ckan")
         yield lab
 
 

@@ -71,7 +71,8 @@ class Listing:
         self, people: dict[str, Any], prefix: str, ours: dict[str, accounts.User], are_the_institutions: bool = False
     ) -> None:
         self._people, self._prefix, self._ours = people, prefix, ours
-        self._marks = {"issuer": settings.issuer(), "institution": are_the_institutions or None}
+        # With no people there may be no provider.
+        self._marks = {"issuer": settings.issuer(), "institution": are_the_institutions or None} if people else {}
         self._users = model.Session.query(model.User).all()
         self._ids = dict(model.Session.query(model.Group.name, model.Group.id).filter_by(is_organization=True).all())
         members = model.Session.query(model.Member).filter_by(table_name="user", state="active")
