@@ -50,7 +50,7 @@ class Registrar:
             identity = rules.identity(sign_in["subject"], claims)
         except Refusal as refusal:
             raise Unwelcome(str(refusal)) from None
-        token = lasting_token(sign_in["tokens"], self._settings["scope"])
+        token, roster = lasting_token(sign_in["tokens"], self._settings["scope"]), self._announcer.version
         with self._accounts() as accounts:
             known = next((person for person in accounts.people.values() if person.identity == identity), None)
             name = (
@@ -66,7 +66,8 @@ class Registrar:
             raise Unwelcome(obstacle)
         if is_new := not known or bool(known.closed):
             print(f"{name} has an open account.")
-        self._announcer.wait_for_followers()
+        if self._announcer.version != roster:
+            self._announcer.wait_for_followers()
         return {"name": name, "ends_logins": is_new}
 
     def enforce(self, working: Callable[[], None]) -> None:

@@ -53,7 +53,8 @@ def show_problems(dispatcher: Dispatcher) -> None:
     (folder := Path(dispatcher.settings["run"], "problems")).mkdir(mode=0o700, exist_ok=True)
     standing = (transfer for transfer in dispatcher.store.standing() if transfer.cause)
     failing = {transfer.id.removeprefix(PREFIX): (transfer.cause, transfer.failing_since or 0) for transfer in standing}
-    failing |= {f"stream {name}": problem for name, problem in dispatcher.failing_streams.items()}
+    streams = dispatcher.failing_streams.keys() & dispatcher.rules.streams.keys()
+    failing |= {f"stream {name}": dispatcher.failing_streams[name] for name in streams}
     for file in folder.iterdir():
         if file.name not in failing:
             file.unlink()

@@ -8,6 +8,7 @@ from ansible_collections.dms.platform.plugins.plugin_utils.action import Action,
 from dmsctl.access import access_to
 from dmsctl.backup.plan import Plan
 from dmsctl.backup.relay import reachable
+from dmsctl.backup.target import from_a_host
 
 
 class ActionModule(Action):
@@ -23,5 +24,7 @@ class ActionModule(Action):
             Path(plan.folder) if plan.folder else None,
             f"{self.variables['dms_run']['releases']['restic']}/restic",
         )
-        with reachable(plan.target, folder, access_to(environment), host, writable=False) as target:
+        with reachable(
+            from_a_host(plan.target, environment.topology), folder, access_to(environment), host, writable=False
+        ) as target:
             return self.on_host("restore", step=step, order=json.dumps({**order, "target": target, "restic": restic}))

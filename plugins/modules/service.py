@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
 from ..module_utils import files, probes, settling, systemd
-from ..module_utils.host import Host, execute
+from ..module_utils.host import RELEASES, Host, execute
 from ..module_utils.ledger import Ledger
-from ..module_utils.process import run
+from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
 module: service
@@ -42,6 +44,8 @@ _ARGUMENTS = {
 
 def converge(host: Host) -> dict[str, Any]:
     params, ledger = host.params, Ledger(host.params["name"])
+    if not host.check:
+        _require_releases(params)
     if params["account"]:
         files.converge_account(host, ledger, params["account"])
         files.converge_membership(host, params["account"], params["groups"])
@@ -63,6 +67,15 @@ def converge(host: Host) -> dict[str, Any]:
         if not _converge_unit(host, ledger, unit, states[unit["name"]]):
             return {"stale": True}
     return {}
+
+
+def _require_releases(params: dict[str, Any]) -> None:
+    """A unit that runs must not be stopped for a program that is not there."""
+    unit_files = {unit["reads"][0] for unit in params["units"]}
+    for text in (base64.b64decode(file["content"]).decode() for file in params["files"] if file["path"] in unit_files):
+        for release in re.findall(rf"{RELEASES}/[\w.+-]+", text):
+            if not Path(release).exists():
+                raise Refusal(f"{release} is not on this host yet.\n  Apply the host role too.")
 
 
 def _converge_unit(host: Host, ledger: Ledger, unit: dict[str, Any], state: dict[str, str]) -> bool:

@@ -88,9 +88,8 @@ class Outside(ExitStack):
         return sources[0]
 
     def asked_for(self, words):
-        return [
-            line for line in (self.folder / "proxy.log").read_text().splitlines() if "Request" in line and words in line
-        ]
+        requests = re.findall(r"Request \(.*?\): (.*)", (self.folder / "proxy.log").read_text())
+        return [request for request in requests if words in request]
 
     def serve(self, folder):
         """Return the address, and the list of what is posted there."""

@@ -3,17 +3,15 @@
 from importlib.metadata import version
 from typing import Any
 
-from ansible_collections.dms.platform.plugins.module_utils.backup.restic import Target
 from dmsctl import dns
 from dmsctl.backup import folder, stores
-from dmsctl.backup.target import folder_of, target_of
+from dmsctl.backup.target import folder_of, from_a_host, target_of
 from dmsctl.environment import Environment
 from dmsctl.inventory import Inventory
 from dmsctl.model.topology import Host, Topology
 from dmsctl.prepare import releases_of
 from dmsctl.secrets.store import SecretStore
 from dmsctl.services import TABLE
-from dmsctl.site_network import hosts_proxy, proxy_variables
 from dmsctl.versions import Versions
 
 
@@ -21,12 +19,13 @@ def for_hosts(environment: Environment, running: Versions) -> dict[str, Any]:
     """Before an upgrade, the file names other versions than those that are `running`."""
     topology, backup, releases = environment.topology, environment.platform.backup, releases_of(environment)
     assert backup
+    target = None if folder_of(environment) else target_of(environment, SecretStore(environment).read())
     return {
         **backup.model_dump(include={"every", "keep", "append_only"}),
         "environment": environment.id,
         "restic": f"{releases['restic'].path}/restic",
         # A folder on the controller is lent for the length of a command, and with it the password.
-        "target": None if folder_of(environment) else _from_a_host(environment),
+        "target": target and from_a_host(target, topology),
         "leader": topology.backup_leader,
         "hosts": {host.name: _for_host(topology, host) for host in topology.running("backup")},
         "manifest": {
@@ -38,12 +37,6 @@ def for_hosts(environment: Environment, running: Versions) -> dict[str, Any]:
             "left_out": folder.contents(environment)[1],
         },
     }
-
-
-def _from_a_host(environment: Environment) -> Target:
-    target, topology = target_of(environment, SecretStore(environment).read()), environment.topology
-    target["variables"] |= proxy_variables(topology, hosts_proxy(topology))
-    return target
 
 
 def _for_host(topology: Topology, host: Host) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from dmsctl.lab.planning import host_keys_of
 from dmsctl.model import schema
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.repository import LOGINS, kind_of, server_of
+from dmsctl.model.topology import Topology
 from dmsctl.prepare import releases_of
 from dmsctl.secrets.generate import BACKUP_PASSWORD
 from dmsctl.secrets.store import KEY_VARIABLE, SecretStore
@@ -67,6 +68,12 @@ def target_of(environment: Environment, values: Mapping[str, str]) -> Target:
         ca=backup.ca and read_certificates(environment.folder, backup.ca),
         host_keys=backup.host_key or host_keys_of(environment, server_of(backup.repository) or ""),
     )
+
+
+def from_a_host(target: Target, topology: Topology) -> Target:
+    """The controller has the site's proxy in its own variables."""
+    way_out = site_network.proxy_variables(topology, site_network.hosts_proxy(topology))
+    return target if kind_of(target["name"]) == "folder" else {**target, "variables": target["variables"] | way_out}
 
 
 def controllers_target(environment: Environment, own_login: bool = False) -> Target:

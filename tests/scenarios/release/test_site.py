@@ -72,8 +72,6 @@ def lab(environment, outside):
         lab.dmsctl("secret set", "backup/user", stdin="dms")
         lab.dmsctl("secret set", "backup/user-password", stdin="for the repository")
         lab.dmsctl("apply", "--verify")
-        lab.set("ckan/acme", {"email": "ops@example.org", "directory": start_acme(outside)})  # nothing trusts its root
-        lab.dmsctl("apply", "--limit=ckan")
         yield lab
 
 
@@ -83,12 +81,15 @@ def problems(lab, *arguments):
     }
 
 
-def test_packages_certificate_and_backups_go_through_the_proxy(lab, outside):
+def test_packages_backups_and_certificates_go_through_the_proxy(lab, outside):
     assert outside.asked_for("/nginx_")
     assert "403" in lab.ssh("ckan", "apt-get -o Acquire::http::Proxy=http://10.213.0.1:3142 update 2>&1", expect=None)
-    assert "Pebble" in lab.dmsctl("exec", "--", "openssl", "s_client", "-connect", "data.example.test:443").stdout
     lab.dmsctl("backup")
-    assert lab.json("backup", "--list")["backups"]
+    lab.dmsctl("restore", "--service=kerberos", "--yes")
+    # Last, since nothing trusts its root, and so verify would fail.
+    lab.set("ckan/acme", {"email": "ops@example.org", "directory": start_acme(outside)})
+    lab.dmsctl("apply")
+    assert "Pebble" in lab.dmsctl("exec", "--", "openssl", "s_client", "-connect", "data.example.test:443").stdout
     assert not lab.changes("plan")
     assert not lab.unhealthy()
     assert not outside.asked_for("lab.test")
@@ -97,7 +98,7 @@ def test_packages_certificate_and_backups_go_through_the_proxy(lab, outside):
 def test_flows_name_all_that_the_proxy_was_asked_for(lab, outside):
     flows = lab.json("show", "--flows")["flows"]
     listed = {f"{flow['destination']}:{flow['port']}" for flow in flows if flow["through_proxy"]}
-    assert {line.split("CONNECT ")[1].split()[0] for line in outside.asked_for("CONNECT ")} <= listed
+    assert {request.split()[1] for request in outside.asked_for("CONNECT ")} <= listed
     rules = lab.ssh("nn-1", "nft list chain inet dms input")
     opened = {
         f"{flow['protocol']} dport {flow['port']} " for flow in flows if flow["destination"] in ("nn-1", "all hosts")
@@ -107,10 +108,10 @@ def test_flows_name_all_that_the_proxy_was_asked_for(lab, outside):
 
 def test_datastore_loads_a_table_from_outside(lab, outside):
     (folder := outside.folder / "tables").mkdir()
-    (folder / "rain.csv").write_text("day,mm\n1,4\n")
+    (folder / "rain.csv").write_text("day,mm\n2027-01-07,4\n")
     portal, url = Portal(lab), outside.serve(folder)[0]
     resource = portal.call("resource_create", package_id=portal.dataset()["id"], url=f"{url}/rain.csv", format="CSV")
-    eventually(lambda: '"mm": "4"' in portal.attempt("datastore_search", resource_id=resource["id"])[1])
+    eventually(lambda: "2027-01-07" in portal.attempt("datastore_search", resource_id=resource["id"])[1])
 
 
 def test_controller_gets_its_software_through_the_proxy(lab, outside, tmp_path):

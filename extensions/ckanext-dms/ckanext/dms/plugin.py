@@ -28,6 +28,7 @@ class DmsPlugin(plugins.SingletonPlugin):
     plugins.implements(plugins.IBlueprint)
     plugins.implements(plugins.IClick)
     plugins.implements(plugins.IConfigDeclaration)
+    plugins.implements(plugins.IConfigurable)
     plugins.implements(plugins.IConfigurer)
     plugins.implements(plugins.IMiddleware, inherit=True)
     plugins.implements(plugins.ITemplateHelpers)
@@ -45,6 +46,10 @@ class DmsPlugin(plugins.SingletonPlugin):
         toolkit.add_template_directory(config, "templates")
         if not sqlalchemy.event.contains(model.Package.owner_org, "set", quotas.check_move):
             sqlalchemy.event.listen(model.Package.owner_org, "set", quotas.check_move, active_history=True)
+
+    def configure(self, config: Any) -> None:
+        if not config.get("ckan.download_proxy"):  # for xloader, an empty one overrides the site's
+            config.pop("ckan.download_proxy", None)
 
     def get_actions(self) -> dict[str, Any]:
         ours = {"xloader_status": loader_status.without_token, "dms_roster_update": institution.dms_roster_update}
