@@ -16,11 +16,12 @@ test: lint unit ## Lint, unit tests and one small lab
 	-@scripts/install-system-packages $(LAB_PACKAGES) chromium # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv cloud-packages ## Faults, Ranger's policies, restore, failover, and the openstack provider
+test-long: .venv cloud-packages ## Faults, Ranger's policies, restore, failover, an institution, and the openstack provider
+	@scripts/install-system-packages chromium libnss-wrapper tinyproxy-bin
 	pytest --numprocesses 2 --dist loadgroup -m "not release" tests/policies tests/scenarios/long
 
 test-release: .venv cloud-packages ## All that takes too long for every change. docs/extending.md lists it
-	@scripts/install-system-packages openssl pebble
+	@scripts/install-system-packages chromium libnss-wrapper openssl pebble tinyproxy-bin
 	pytest tests/scenarios/release
 	pytest --numprocesses 2 --dist loadgroup -m release tests/scenarios/long
 

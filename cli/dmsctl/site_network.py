@@ -69,7 +69,7 @@ def mirrors(site: SiteNetwork) -> dict[str, list[str]]:
     """Return each system's archive, and the one with its security updates."""
     if not (mirror := site.apt_mirror):
         return {}
-    usual = {"debian": f"{mirror}-security", "ubuntu": mirror}
+    usual = {"debian": f"{mirror if urlsplit(mirror).path else f'{mirror}/debian'}-security", "ubuntu": mirror}
     return {system: [mirror, site.apt_security_mirror or security] for system, security in usual.items()}
 
 

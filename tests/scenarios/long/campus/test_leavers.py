@@ -6,6 +6,8 @@ import tarfile
 import pytest
 from tests.scenarios.researchers import Researcher
 
+pytestmark = pytest.mark.release
+
 
 @pytest.fixture(scope="module")
 def left(campus, lab, sites, university, tmp_path_factory):

@@ -3,7 +3,10 @@
 import html
 import re
 
+import pytest
 from tests.scenarios.people import submit
+
+pytestmark = pytest.mark.release
 
 
 def choose_password(session, form, password):

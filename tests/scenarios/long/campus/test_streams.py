@@ -10,6 +10,8 @@ import pytest
 import requests
 from tests.scenarios.deployment import eventually
 
+pytestmark = pytest.mark.release
+
 
 @pytest.fixture(scope="module")
 def send(lab, sites):
