@@ -31,7 +31,7 @@ def _file_of(name: str) -> str:
 
 def start(name: str, sources_as_json: str, request_as_json: str) -> None:
     sources = json.loads(sources_as_json)
-    sys.meta_path.insert(0, _Sent(sources))  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _Sent(sources))
     vars(importlib.import_module("dms.plugins.module_utils.direct"))["request"] = json.loads(request_as_json)
     file = _file_of(f"dms.plugins.modules.{name}")
     exec(compile(sources[file], file, "exec"), {"__name__": "__main__", "__package__": "dms.plugins.modules"})
