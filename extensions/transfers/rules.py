@@ -46,7 +46,8 @@ class Rules:
     standing: dict[str, dict[str, Any]]
     collections: list[str]
     streams: dict[str, dict[str, Any]]
-    awaits_roster: bool
+    has_institution: bool
+    awaits_roster: bool = False
     """The institution's people are not among `people` yet, as on a host that has just been rebuilt."""
 
     def ends(self, user: str, source: str, target: str) -> tuple[End, End]:
@@ -118,4 +119,4 @@ def in_force(file: Path) -> Rules:
 def _as_of(file: Path, written: int, of_roster: object) -> Rules:
     found = json.loads(file.read_bytes())["transfers"]
     found["people"] |= {name: list(roles) for name, roles in roster.roles().items()}
-    return Rules(awaits_roster=found.pop("has_institution") and not of_roster, **found)
+    return Rules(awaits_roster=found["has_institution"] and not of_roster, **found)
