@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from dmsctl.environment import Environment
+from dmsctl.model.problems import InvalidFile
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -29,6 +30,17 @@ def write(tmp_path):
         return Environment(folder)
 
     return write
+
+
+@pytest.fixture
+def only_problem(write):
+    def only_problem(content):
+        with pytest.raises(InvalidFile) as raised:
+            _ = write(content).topology
+        assert len(raised.value.problems) == 1
+        return str(raised.value)
+
+    return only_problem
 
 
 @pytest.fixture

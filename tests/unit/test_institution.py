@@ -11,7 +11,6 @@ from ansible_collections.dms.platform.extensions.transfers.streams import as_lin
 from dmsctl import institution
 from dmsctl.model.load import load
 from dmsctl.model.names import AccountName, Mailbox, Title
-from dmsctl.model.problems import InvalidFile
 
 FILE = """
 domain: dms.test
@@ -80,11 +79,8 @@ def test_token_that_ends_with_a_login_is_not_kept():
         ("{write: wildfires}", "{read: wildfires}", "may not write"),
     ],
 )
-def test_mistake_is_named(write, right, wrong, words):
-    with pytest.raises(InvalidFile) as raised:
-        _ = write(FILE.replace(right, wrong)).topology
-    assert len(raised.value.problems) == 1
-    assert words in str(raised.value)
+def test_mistake_is_named(only_problem, right, wrong, words):
+    assert words in only_problem(FILE.replace(right, wrong))
 
 
 @given(st.recursive(st.text() | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner)))

@@ -5,7 +5,6 @@ import pytest
 from dmsctl import site_network
 from dmsctl.backup.drill import document_for
 from dmsctl.flows import flows
-from dmsctl.model.problems import InvalidFile
 from dmsctl.monitoring.alerting import SETTINGS, alertmanager_files
 
 FILE = """
@@ -49,11 +48,9 @@ def test_proxy_and_exceptions_are_taken_as_a_shell_has_them(write):
         ("  smtp:", "  resolvers: [dns.example.org]\n  smtp:", "not an IPv4 address"),
     ],
 )
-def test_mistake_is_named(write, right, wrong, words):
-    with pytest.raises(InvalidFile) as raised:
-        _ = write(FILE.replace(right, wrong)).topology
-    assert len(raised.value.problems) == 1
-    assert words in str(raised.value) and "hush" not in str(raised.value)
+def test_mistake_is_named(only_problem, right, wrong, words):
+    message = only_problem(FILE.replace(right, wrong))
+    assert words in message and "hush" not in message
 
 
 def test_alerts_take_the_sites_way(write):
