@@ -92,13 +92,15 @@ def plan(
     limit: Limit = None,
     tags: Tags = None,
     skip_tags: SkipTags = None,
+    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 3 if there are changes.")] = False,
     as_json: Json = False,
     verbose: Verbose = 0,
 ) -> None:
     """Show what apply would change, and change nothing."""
     from dmsctl.commands import converge
 
-    raise typer.Exit(converge.plan(_environment(env), converge.selection(limit, tags, skip_tags), as_json, verbose))
+    selected = converge.selection(limit, tags, skip_tags)
+    raise typer.Exit(converge.plan(_environment(env), selected, exit_code, as_json, verbose))
 
 
 @app.command()

@@ -19,6 +19,8 @@ from dmsctl.playbook import Outcome, changes_in
 from dmsctl.services import SERVICES
 lazy from dmsctl.commands.checks import run_checks
 
+_HAS_CHANGES = 3  # 1 and 2 are failures, which a nightly job must tell from drift
+
 
 def selection(limit: str | None, tags: str | None, skip_tags: str | None) -> list[str]:
     options = {"limit": limit, "tags": tags, "skip-tags": skip_tags}
@@ -36,7 +38,7 @@ def planned(environment: Environment, arguments: list[str], verbosity: int) -> t
     return outcome, changes + _still_to_install(environment, changes)
 
 
-def plan(environment: Environment, selected: list[str], as_json: bool, verbosity: int) -> int:
+def plan(environment: Environment, selected: list[str], exit_code: bool, as_json: bool, verbosity: int) -> int:
     outcome, changes = planned(environment, selected, verbosity)
     interruptions = interrupted(environment.topology, changes)
     if as_json:
@@ -44,7 +46,16 @@ def plan(environment: Environment, selected: list[str], as_json: bool, verbosity
         print_json(
             {"changes": changes, "interruptions": interruptions, **gathered, "site": outcome.gathered("site_problems")}
         )
-        return int(_name_site_problems(outcome))
+    else:
+        _print_plan(environment, outcome, changes, interruptions)
+    if _name_site_problems(outcome):
+        return 1
+    return _HAS_CHANGES if exit_code and changes else 0
+
+
+def _print_plan(
+    environment: Environment, outcome: Outcome, changes: list[dict[str, str]], interruptions: list[str]
+) -> None:
     print_changes(changes)
     if quota := outcome.gathered("quota"):
         results.print("quota", style="bold")
@@ -55,7 +66,6 @@ def plan(environment: Environment, selected: list[str], as_json: bool, verbosity
     for sentence in interruptions:
         notify(sentence)
     _name_prune(environment, outcome)
-    return int(_name_site_problems(outcome))
 
 
 def _diffs(diffs: Any) -> dict[str, str]:
