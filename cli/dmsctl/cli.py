@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so that --help and validate stay quick."""
 
+import gc
 import json
 import sys
 from enum import StrEnum
@@ -439,6 +440,8 @@ def secret_set(name: str, env: Env = None, as_json: Json = False) -> None:
 
 
 def main() -> None:
+    # Nearly all that a command makes lives to its end, so the collector would look through it for nothing.
+    gc.set_threshold(50_000)
     try:
         app()
     except (Failure, OSError) as error:
@@ -446,3 +449,5 @@ def main() -> None:
             print(json.dumps({"error": str(error)}))
         print(error, file=sys.stderr)
         sys.exit(getattr(error, "exit_code", 1))
+    finally:
+        gc.freeze()  # and once more on the way out

@@ -15,8 +15,8 @@ from dmsctl.model.monitoring_rules import alert_mail, recipients
 from dmsctl.model.problems import InvalidFile
 from dmsctl.model.settings import is_confidential
 from dmsctl.model.topology import Topology
-from dmsctl.people import organizations, quota_of
 lazy from dmsctl.flows import flows
+lazy from dmsctl.people import organizations, quota_of
 
 _STARTER = Path(__file__).parent.parent / "starter.yml"
 

@@ -9,9 +9,9 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.model.problems import nearest
 from dmsctl.model.values import SECRET_NAME
-from dmsctl.people import password_name
-from dmsctl.secrets.generate import check_settable
 from dmsctl.secrets.store import SecretStore
+lazy from dmsctl.people import password_name
+lazy from dmsctl.secrets.generate import check_settable
 
 
 def list_names(environment: Environment, as_json: bool) -> None:
