@@ -15,7 +15,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.lab import client, image_archive
 from dmsctl.lab.planning import lab_of
-from dmsctl.model.schema import LAB_SYSTEMS
+from dmsctl.model.sections.hosts import LAB_SYSTEMS
 from dmsctl.services import TABLE
 lazy from dmsctl.prepare import releases_of
 

@@ -1,6 +1,6 @@
 """Which components an environment needs, and which of them come from outside the registries."""
 
-from dmsctl.model.schema import LAB_NIFI, Nifi
+from dmsctl.model.sections.components import LAB_NIFI, Nifi
 from dmsctl.model.topology import Topology
 from dmsctl.services import TABLE
 

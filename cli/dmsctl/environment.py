@@ -4,19 +4,19 @@ import hashlib
 import os
 import re
 import shlex
-import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+lazy import uuid
 
-from platformdirs import user_state_path
+lazy from platformdirs import user_state_path
 
-from dmsctl.atomic import write_atomically
 from dmsctl.errors import BadInput
 from dmsctl.model.load import OVERRIDES, load
 from dmsctl.model.problems import suggest
 from dmsctl.model.schema import Platform
 from dmsctl.model.topology import Topology
+lazy from dmsctl.atomic import write_atomically
 
 FILE_NAME = "platform.yml"
 INVENTORIES = Path("inventories")

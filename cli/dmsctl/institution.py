@@ -3,8 +3,8 @@
 from typing import Any
 
 from dmsctl import people
-from dmsctl.model.institution import ROLES
 from dmsctl.model.names import RESERVED, RESERVED_PREFIXES
+from dmsctl.model.sections.people import ROLES
 from dmsctl.model.topology import Topology
 
 CLIENT_SECRET = "institution/client-secret"

@@ -6,7 +6,7 @@ They stay out of the inventory, since Ansible goes through that for every task o
 from collections.abc import Mapping
 from typing import Any
 
-from dmsctl.model.schema import User
+from dmsctl.model.sections.people import User
 from dmsctl.model.topology import Topology
 from dmsctl.secrets.keytab import service_password
 from dmsctl.secrets.service_keys import SEED, ServiceKeys

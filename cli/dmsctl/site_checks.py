@@ -13,7 +13,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import Failure
 from dmsctl.flows import outbound_flows
 from dmsctl.model.certificates import read_certificates
-from dmsctl.model.schema import LAB_SYSTEMS
+from dmsctl.model.sections.hosts import LAB_SYSTEMS
 from dmsctl.model.topology import Host, Topology
 from dmsctl.site_network import SMTP_PASSWORD, hosts_proxy, is_proxied, mirrors
 

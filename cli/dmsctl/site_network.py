@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from dmsctl.environment import Environment
 from dmsctl.lab.state import CONTROLLER_ADDRESS, SITE_PROXY_PORT
 from dmsctl.model.certificates import read_certificates
-from dmsctl.model.site_network import SiteNetwork
+from dmsctl.model.sections.site_network import SiteNetwork
 from dmsctl.model.topology import Topology
 
 SMTP_PASSWORD = "site/smtp-password"

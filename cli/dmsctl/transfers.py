@@ -7,7 +7,7 @@ from dmsctl import people
 from dmsctl.environment import Environment
 from dmsctl.lab.planning import host_keys_of
 from dmsctl.model.certificates import read_certificates
-from dmsctl.model.schema import SshServer
+from dmsctl.model.sections.transfers import SshServer
 from dmsctl.model.topology import Topology
 from dmsctl.services import STREAM_PORTS
 

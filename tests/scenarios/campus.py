@@ -8,7 +8,7 @@ from tests.scenarios.outside import Front
 from tests.scenarios.people import Sites
 from tests.scenarios.university import CLIENT_SECRET, ENTITLED, University
 
-from dmsctl.model.schema import LAB_ATLAS, LAB_NIFI
+from dmsctl.model.sections.components import LAB_ATLAS, LAB_NIFI
 
 PLATFORM = """
 domain: campus.test

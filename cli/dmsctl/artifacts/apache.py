@@ -10,7 +10,7 @@ from typing import Any
 from dmsctl.artifacts.archive import download, fetch
 from dmsctl.artifacts.recipe import Lock, Recipe, sha256_of
 from dmsctl.errors import Failure
-from dmsctl.model.schema import Archive
+from dmsctl.model.sections.components import Archive
 
 MIRROR = "DMSCTL_APACHE_MIRROR"
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from dmsctl.artifacts.recipe import Lock, Recipe, sha256_of
 from dmsctl.errors import Failure
-from dmsctl.model.schema import Archive
+from dmsctl.model.sections.components import Archive
 from dmsctl.process import run
 
 

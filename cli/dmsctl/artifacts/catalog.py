@@ -20,7 +20,8 @@ from dmsctl.artifacts.recipe import Recipe
 from dmsctl.artifacts.transfers import TransfersRecipe
 from dmsctl.artifacts.vault import vault_recipe
 from dmsctl.downloads import SETTINGS, is_assembled
-from dmsctl.model.schema import Java, Platform
+from dmsctl.model.schema import Platform
+from dmsctl.model.sections.components import Java
 
 
 def cache_folder() -> Path:

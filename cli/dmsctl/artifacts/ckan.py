@@ -10,7 +10,7 @@ from dmsctl.artifacts.archive import download
 from dmsctl.artifacts.recipe import Lock, Recipe, sha256_of
 from dmsctl.collection import COLLECTION
 from dmsctl.model.ckan_files import read_extension
-from dmsctl.model.schema import Ckan
+from dmsctl.model.sections.components import Ckan
 
 PYTHON = "3.12"
 

@@ -8,7 +8,7 @@ from dmsctl.artifacts import image, pypi
 from dmsctl.artifacts.archive import download
 from dmsctl.artifacts.recipe import Lock, Recipe
 from dmsctl.errors import Failure
-from dmsctl.model.schema import Hue
+from dmsctl.model.sections.components import Hue
 from dmsctl.process import run
 
 PYTHON = "3.11"

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from dmsctl.artifacts import conda, maven
 from dmsctl.artifacts.archive import download
 from dmsctl.artifacts.recipe import Lock, Recipe
-from dmsctl.model.schema import Atlas, Keycloak
+from dmsctl.model.sections.components import Atlas, Keycloak
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Any
 from dmsctl.artifacts import maven
 from dmsctl.artifacts.jvm import FromConda
 from dmsctl.artifacts.recipe import Lock, Recipe
-from dmsctl.model.schema import LAB_NIFI
+from dmsctl.model.sections.components import LAB_NIFI
 
 _GROUP = "org.apache.nifi"
 _JARS = "framework-api nar-utils properties property-utils python-framework-api runtime server-api stateless-api"

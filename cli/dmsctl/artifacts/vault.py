@@ -8,7 +8,7 @@ from dmsctl.artifacts.archive import FromArchive, download
 from dmsctl.artifacts.jvm import FromConda
 from dmsctl.artifacts.recipe import Lock, Recipe
 from dmsctl.errors import Failure
-from dmsctl.model.schema import Vault
+from dmsctl.model.sections.components import Vault
 
 
 @dataclass

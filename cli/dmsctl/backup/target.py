@@ -24,9 +24,9 @@ from dmsctl.backup.rekeying import password_of
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 from dmsctl.lab.planning import host_keys_of
-from dmsctl.model import schema
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.repository import LOGINS, kind_of, server_of
+from dmsctl.model.sections.backup import Backup as BackupSection
 from dmsctl.model.topology import Topology
 from dmsctl.prepare import releases_of
 from dmsctl.secrets.generate import BACKUP_PASSWORD
@@ -35,7 +35,7 @@ from dmsctl.secrets.store import KEY_VARIABLE, SecretStore
 _OTHER_KEY = f"Point {KEY_VARIABLE} at the key of the environment that was backed up, or restore --from that one."
 
 
-def section_of(environment: Environment) -> schema.Backup:
+def section_of(environment: Environment) -> BackupSection:
     if not environment.platform.backup:
         raise BadInput(f"{environment.file} has no backup.repository.\n  docs/backup.md says what it can be.")
     return environment.platform.backup

@@ -22,7 +22,7 @@ from dmsctl.errors import BadInput
 from dmsctl.inventory import Inventory
 from dmsctl.lab import image_archive
 from dmsctl.lab.bare import bare_lab
-from dmsctl.model.schema import LAB_SYSTEMS
+from dmsctl.model.sections.hosts import LAB_SYSTEMS
 from dmsctl.model.values import format_size
 from dmsctl.prepare import releases_of
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.lab.state import LABS, NETWORK, Guest, LabFolder, Layout, all_labs
-from dmsctl.model.schema import LAB_SYSTEMS
+from dmsctl.model.sections.hosts import LAB_SYSTEMS
 from dmsctl.model.values import format_size
 from dmsctl.site_network import mirrors
 

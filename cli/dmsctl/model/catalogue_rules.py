@@ -6,7 +6,7 @@ from pathlib import Path
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.problems import Refused, suggest
 from dmsctl.model.rules import Finding
-from dmsctl.model.schema import LAB_ATLAS
+from dmsctl.model.sections.components import LAB_ATLAS
 from dmsctl.model.topology import Topology
 
 

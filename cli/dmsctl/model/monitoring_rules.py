@@ -6,7 +6,7 @@ from pathlib import Path
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.problems import Refused
 from dmsctl.model.rules import Finding
-from dmsctl.model.schema import AlertMail, AlertWebhook
+from dmsctl.model.sections.monitoring import AlertMail, AlertWebhook
 from dmsctl.model.topology import Topology
 
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from ansible_collections.dms.platform.extensions.transfers import addresses
 from ansible_collections.dms.platform.extensions.transfers.errors import Failed
+from dmsctl.model.kind import Kind
 from dmsctl.model.problems import Refused
 from dmsctl.model.values import Line, Listed, matching, parse_public_key, parse_text
 
@@ -49,8 +50,9 @@ ServerName = Annotated[
         "Leave out user@ and :port.",
     ),
 ]
+Region = Annotated[str, matching("[A-Za-z0-9_-]+", "a region", "Write it like eu-central-1.")]
 HostKeys = Annotated[
-    list[Annotated[str, BeforeValidator(_host_key)]],
+    list[Annotated[str, Kind("SSH public key", _host_key, {"type": "string"})]],
     Listed,
     BeforeValidator(lambda value: re.findall(r"(?m)^\s*([^#\s].*)", value) if isinstance(value, str) else value),
 ]

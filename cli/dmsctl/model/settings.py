@@ -4,11 +4,13 @@ import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator
+from pydantic import AfterValidator, BaseModel
 
+from dmsctl.model.kind import SCALAR, Kind, text_like
 from dmsctl.model.problems import Refused
 from dmsctl.model.values import SECRET_NAME, MayBeEmpty, matching, parse_text
 
+_SECRET_ADVICE = "Write it like smtp/password."
 _FIXED = "The platform depends on its value; take the line out."
 
 _CKAN_MANAGED = {
@@ -58,7 +60,7 @@ _HADOOP_MANAGED = {
 _LOOKS_SECRET = re.compile(r"(password|secret|token|(private|secret|api|access)[._]?key)$", re.I)
 
 
-class SecretReference(BaseModel, frozen=True):
+class SecretReference(BaseModel, frozen=True, defer_build=True):
     secret: str
 
 
@@ -96,24 +98,30 @@ def _parse_value(value: Any) -> str:
 def _parse_value_or_secret(value: Any) -> str | SecretReference:
     if isinstance(value, dict) and list(value) == ["secret"]:
         if not re.fullmatch(SECRET_NAME, name := parse_text(value["secret"])):
-            raise Refused(f"has {name!r}, which is not a secret's name", "Write it like smtp/password.")
+            raise Refused(f"has {name!r}, which is not a secret's name", _SECRET_ADVICE)
         return SecretReference(secret=name)
     return _parse_value(value)
 
 
 _Key = Annotated[str, matching(r"[A-Za-z][A-Za-z0-9._@/-]*", "a setting's name", "Write it like a.b_c: value.")]
+_VALUE_OR_SECRET = {
+    "type": [*SCALAR, "object"],
+    "properties": {"secret": text_like(SECRET_NAME, _SECRET_ADVICE)},
+    "required": ["secret"],
+    "additionalProperties": False,
+}
 
 CkanSettings = Annotated[
     dict[
         Annotated[_Key, _not_among(_CKAN_MANAGED)],
-        Annotated[str | SecretReference, BeforeValidator(_parse_value_or_secret)],
+        Annotated[str | SecretReference, Kind("text", _parse_value_or_secret, _VALUE_OR_SECRET)],
     ],
     MayBeEmpty,
 ]
 HadoopSettings = Annotated[
     dict[
         Annotated[_Key, _not_among(_HADOOP_MANAGED), AfterValidator(_refuse_confidential)],
-        Annotated[str, BeforeValidator(_parse_value)],
+        Annotated[str, Kind("text", _parse_value, {"type": SCALAR})],
     ],
     MayBeEmpty,
 ]

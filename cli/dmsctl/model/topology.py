@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from dmsctl.model.repository import kind_of
-from dmsctl.model.schema import HostEntry, Platform, Website
+from dmsctl.model.schema import Platform
+from dmsctl.model.sections.components import Website
+from dmsctl.model.sections.hosts import HostEntry
 from dmsctl.model.values import GB
 from dmsctl.services import SITES, TABLE, Store, acme_part, parts_of
 

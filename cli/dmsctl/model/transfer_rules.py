@@ -7,7 +7,7 @@ from ansible_collections.dms.platform.extensions.transfers import addresses
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.problems import KeyPath, Refused, dotted, suggest
 from dmsctl.model.rules import Finding
-from dmsctl.model.schema import Source, SshServer
+from dmsctl.model.sections.transfers import Source, SshServer
 from dmsctl.model.topology import Topology
 
 _SCAN = "Take it from the site's documentation, or from ssh-keyscan, and compare it with the published fingerprint."

@@ -3,18 +3,21 @@
 import base64
 import ipaddress
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
+from dmsctl.model.kind import SCALAR, Kind, in_any_case, text_like
 from dmsctl.model.problems import Refused, nearest, suggest
 
 MB, GB = 1 << 20, 1 << 30
 
 _UNITS = {"": 1, "k": 1 << 10, "m": MB, "g": GB, "t": 1 << 40, "p": 1 << 50}
-_SIZE = re.compile(r"(?P<number>[0-9]{1,20}(?:\.[0-9]{1,20})?)\s*(?:(?P<unit>[kmgtp])(?:i?b)?|b|bytes)", re.I)
+_SIZE = rf"\s*([0-9]{{1,20}}(?:\.[0-9]{{1,20}})?)\s*(?:([KMGTPkmgtp])(?:[Ii]?[Bb])?|{in_any_case('b', 'bytes')})\s*"
+_SIZE_ADVICE = "Write a number and a unit, such as 500 MB or 1.5 TB."
+_YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 MINUTE, HOUR, DAY = 60, 3600, 86400
 _PERIODS = {"min": MINUTE, "minute": MINUTE, "h": HOUR, "hour": HOUR, "d": DAY, "day": DAY, "week": 7 * DAY}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -33,12 +36,13 @@ def parse_text(value: Any) -> str:
 
 def parse_size(value: Any) -> int:
     text = parse_text(value).strip()
-    if not (match := _SIZE.fullmatch(text)):
-        raise Refused(f"is {text!r}, which is not a size", "Write a number and a unit, such as 500 MB or 1.5 TB.")
-    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", match["number"]):
+    if not (match := re.fullmatch(_SIZE, text)):
+        raise Refused(f"is {text!r}, which is not a size", _SIZE_ADVICE)
+    number, unit = match.groups("")
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", number):
         advice = "Leave out a thousands separator, or give two decimals or four."
         raise Refused(f"is {text!r}, where the point may separate thousands or decimals", advice)
-    return int(Decimal(match["number"]) * _UNITS[(match["unit"] or "").lower()])
+    return int(Decimal(number) * _UNITS[unit.lower()])
 
 
 def format_size(size: int) -> str:
@@ -46,65 +50,78 @@ def format_size(size: int) -> str:
     return f"{round(size / factor, 2):g} {unit.upper()}B"
 
 
-def size_between(least: int, most: int) -> BeforeValidator:
+def size_between(least: int, most: int) -> Kind:
+    span = f"{format_size(least)} to {format_size(most)}"
+
     def parse(value: Any) -> int:
         if not least <= (size := parse_size(value)) <= most:
-            raise Refused(f"is {value}", f"Give a size from {format_size(least)} to {format_size(most)}.")
+            raise Refused(f"is {value}", f"Give a size from {span}.")
         if size % MB:  # CKAN, nginx and the JVM all count whole MB
             whole = size // MB
             raise Refused(f"is {value}, which is not a whole number of MB", f"Write {whole} MB or {whole + 1} MB.")
         return size
 
-    return BeforeValidator(parse)
+    return Kind(span, parse, text_like(_SIZE, _SIZE_ADVICE, "string"), format_size)
 
 
-def _period_in(units: dict[str, int], named: str) -> BeforeValidator:
+def _format_period(seconds: int) -> str:
+    units = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
+    number, unit = next((seconds // length, unit) for unit, length in units.items() if seconds % length == 0)
+    return f"{number} {unit}{'s' * (number > 1)}"
+
+
+def _period_in(units: dict[str, int], name: str, named: str) -> Kind:
+    pattern = rf"\s*([1-9][0-9]{{0,3}})?\s*({in_any_case(*units)})[Ss]?\s*"
+    advice = f"Write a whole number and {named}, hours, days or weeks, such as 12 hours."
+
     def parse(value: Any) -> int:
         text = parse_text(value).strip()
-        if not (match := re.fullmatch(rf"([1-9][0-9]{{0,3}})?\s*({'|'.join(units)})s?", text.lower())):
-            advice = f"Write a whole number and {named}, hours, days or weeks, such as 12 hours."
+        if not (match := re.fullmatch(pattern, text.lower())):
             raise Refused(f"is {text!r}, which is not a length of time", advice)
         return int(match[1] or 1) * units[match[2]]
 
-    return BeforeValidator(parse)
+    return Kind(name, parse, text_like(pattern, advice, "string"), _format_period)
 
 
-def number_between(least: int, most: int) -> BeforeValidator:
+def number_between(least: int, most: int) -> Kind:
+    pattern, advice = r"\s*(0|[1-9][0-9]{0,8})\s*", f"Give a whole number from {least} to {most}."
+
     def parse(value: Any) -> int:
         text = parse_text(value).strip()
-        if not re.fullmatch("0|[1-9][0-9]{0,8}", text) or not least <= int(text) <= most:
-            raise Refused(f"is {text!r}", f"Give a whole number from {least} to {most}.")
+        if not re.fullmatch(pattern, text) or not least <= int(text) <= most:
+            raise Refused(f"is {text!r}", advice)
         return int(text)
 
-    return BeforeValidator(parse)
+    typed = text_like(pattern, advice, ["integer", "string"]) | {"minimum": least, "maximum": most}
+    return Kind(f"{least} to {most}", parse, typed)
 
 
 def _parse_flag(value: Any) -> bool:
     word = parse_text(value).strip().lower()
-    if word not in ("true", "yes", "on", "false", "no", "off"):
+    if word not in _YES + _NO:
         raise Refused(f"is {value!r}", "Write true or false.")
-    return word in ("true", "yes", "on")
+    return word in _YES
 
 
-def one_of(choices: Iterable[str], what: str) -> BeforeValidator:
+def one_of(choices: Collection[str], what: str) -> Kind:
     def parse(value: Any) -> str:
         if (word := parse_text(value)) not in choices:
             raise Refused(f"has the unknown {what} {word!r}", suggest(word, choices), nearest(word, choices))
         return word
 
-    return BeforeValidator(parse)
+    return Kind(", ".join(f"`{choice}`" for choice in choices), parse, {"enum": list(choices)})
 
 
-def matching(pattern: str, what: str, advice: str) -> BeforeValidator:
+def matching(pattern: str, what: str, advice: str) -> Kind:
     def parse(value: Any) -> str:
         if not re.fullmatch(pattern, text := parse_text(value)):
             raise Refused(f"has {text!r}, which is not {what}", advice)
         return text
 
-    return BeforeValidator(parse)
+    return Kind(_without_article(what), parse, text_like(pattern, advice))
 
 
-def parsed_by(parser: Callable[[str], object], what: str, advice: str) -> BeforeValidator:
+def parsed_by(parser: Callable[[str], object], what: str, advice: str) -> Kind:
     def parse(value: Any) -> str:
         text = parse_text(value)
         try:
@@ -112,7 +129,11 @@ def parsed_by(parser: Callable[[str], object], what: str, advice: str) -> Before
         except ValueError:
             raise Refused(f"has {text!r}, which is not {what}", advice) from None
 
-    return BeforeValidator(parse)
+    return Kind(_without_article(what), parse, {"type": "string"})
+
+
+def _without_article(what: str) -> str:
+    return re.sub("^(usable as )?an? ", "", what)
 
 
 def _one_line(text: str) -> str:
@@ -129,13 +150,17 @@ Listed = BeforeValidator(_as_list)
 """One value stands for a list of one."""
 MayBeEmpty = BeforeValidator(lambda value: {} if value is None else value)
 
-Text = Annotated[str, BeforeValidator(parse_text)]
+Text = Annotated[str, Kind("text", parse_text, {"type": SCALAR})]
 Line = Annotated[Text, AfterValidator(_one_line)]
-Flag = Annotated[bool, BeforeValidator(_parse_flag)]
-Period = Annotated[int, _period_in(_PERIODS, "minutes")]
+Lines = Annotated[list[Line], Listed]
+_FLAG = text_like(rf"\s*({in_any_case(*_YES, *_NO)})\s*", "Write true or false.", ["boolean", "string"])
+Flag = Annotated[bool, Kind("flag", _parse_flag, _FLAG)]
+Period = Annotated[int, _period_in(_PERIODS, "time", "minutes")]
 """In seconds."""
-ShortPeriod = Annotated[int, _period_in({**_PERIODS, "s": 1, "sec": 1, "second": 1}, "seconds, minutes")]
+ShortPeriod = Annotated[int, _period_in({**_PERIODS, "s": 1, "sec": 1, "second": 1}, "short time", "seconds, minutes")]
 Port = Annotated[int, number_between(1, 65535)]
+Replication = Annotated[int, number_between(1, 512)]
+Storage = Annotated[int, size_between(MB, 1 << 50)]
 Quota = Annotated[int, size_between(GB, 1 << 50)]  # HDFS sets a whole block aside for each file being written
 HostName = Annotated[
     str,
@@ -173,9 +198,14 @@ def parse_public_key(value: Any) -> str:
         raise Refused("has something that is not an SSH public key", "Paste the line from the .pub file.") from None
 
 
+def _parse_public_keys(value: Any) -> Any:
+    return list(value.values()) if isinstance(value, dict) else _as_list(value)
+
+
+_STRING = {"type": "string"}
+_STRINGS = {"type": ["array", "object", "string", "null"], "items": _STRING, "additionalProperties": _STRING}
 PublicKeys = Annotated[
-    list[Annotated[str, BeforeValidator(parse_public_key)]],
-    BeforeValidator(lambda value: list(value.values()) if isinstance(value, dict) else _as_list(value)),
+    list[Annotated[str, BeforeValidator(parse_public_key)]], Kind("[SSH public key]", _parse_public_keys, _STRINGS)
 ]
 """A list, or keys by their owners' names."""
 Networks = Annotated[list[Network], Listed]

@@ -8,7 +8,7 @@ from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.monitoring_rules import alert_mail, recipients
-from dmsctl.model.schema import AlertMail, AlertWebhook, Monitoring
+from dmsctl.model.sections.monitoring import AlertMail, AlertWebhook, Monitoring
 from dmsctl.site_network import SMTP_PASSWORD, proxy_to
 
 SETTINGS = "/etc/monitoring/alertmanager/alertmanager.json"

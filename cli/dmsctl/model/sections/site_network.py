@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BeforeValidator
 from dmsctl.model.names import MailAddress
 from dmsctl.model.places import ServerName
 from dmsctl.model.problems import Refused
-from dmsctl.model.section import Section
-from dmsctl.model.values import Address, Flag, Line, Listed, MayBeEmpty, Port, UserName
+from dmsctl.model.sections.section import Section
+from dmsctl.model.values import Address, Flag, Line, Lines, Listed, MayBeEmpty, Port, UserName
 
 _SERVER = r"[A-Za-z0-9][A-Za-z0-9.-]*"
 
@@ -49,26 +49,44 @@ Mirror = Annotated[Line, AfterValidator(_mirror)]
 
 class Smtp(Section):
     server: ServerName
+    """The mail server. It must offer TLS."""
     port: Port = 587
+    """Its port."""
     sender: MailAddress
+    """The address that mail comes from."""
     user: Line | None = None
+    """A login. Its password is the secret `site/smtp-password`."""
 
 
 class JumpHost(Section):
     host: ServerName
+    """Its name or address."""
     port: Port = 22
+    """Its SSH port."""
     user: UserName | None = None
+    """The login there. Default: as your own ssh"""
     identity_file: Line | None = None
+    """A private key, as a path from the folder. Default: as your own ssh"""
 
 
 class SiteNetwork(Section):
     proxy: Annotated[Line, AfterValidator(_proxy)] | None = None
+    """An HTTP proxy, with its port."""
     no_proxy: Annotated[list[Annotated[Line, AfterValidator(_direct)]], Listed, BeforeValidator(_as_in_a_shell)] = []
+    """Domains, names and addresses that are reached directly."""
     proxy_for_controller: Flag = True
-    ca: Annotated[list[Line], Listed] = []
+    """Whether the controller uses the proxy too."""
+    ca: Lines = []
+    """PEM files in the folder, with further authorities to trust."""
     apt_mirror: Mirror | None = None
+    """A mirror of Debian's or Ubuntu's archive. Default: the image's sources"""
     apt_security_mirror: Mirror | None = None
+    """Where its security updates are. Default: MIRROR-security for Debian, MIRROR for Ubuntu"""
     resolvers: Annotated[list[Address], Listed] = []
+    """Up to three name servers. Default: the network's"""
     ntp: Annotated[list[ServerName], Listed] = []
+    """Time servers. Default: the system's pool"""
     smtp: Annotated[Smtp | None, MayBeEmpty] = None
+    """The site's mail server."""
     jump_host: Annotated[JumpHost | None, MayBeEmpty] = None
+    """An SSH server through which the hosts are reached."""

@@ -7,7 +7,7 @@ from tests.scenarios.nifi_release import nifi_section
 
 from dmsctl.artifacts import conda
 from dmsctl.artifacts.catalog import cache_folder
-from dmsctl.model.schema import LAB_NIFI
+from dmsctl.model.sections.components import LAB_NIFI
 
 PLATFORM = """
 domain: move.test
