@@ -21,6 +21,7 @@ _PASSED_ON = (
     "exit_code",
     "losses",
     "notices",
+    "not_compared",
     "retired",
     "systems",
     "quota",

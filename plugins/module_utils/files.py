@@ -1,60 +1,47 @@
-"""Accounts, folders and files."""
+"""Folders and files."""
 
 from __future__ import annotations
 
 import base64
-import grp
 import os
-import pwd
 import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from . import accounts
+from .comparing import contrasted
 from .host import Host, naming
 from .ledger import Ledger
 from .paths import DATA_ROOT
 from .process import Refusal, run
-
-
-def converge_account(host: Host, ledger: Ledger, name: str) -> None:
-    try:
-        pwd.getpwnam(name)
-    except KeyError:
-        if host.change(f"account {name}", "create"):
-            ledger.note("account", name)
-            run(
-                "useradd",
-                "--system",
-                "--user-group",
-                "--home-dir=/nonexistent",
-                "--shell=/usr/sbin/nologin",
-                name,
-            )
-
-
-def converge_membership(host: Host, name: str, groups: list[str]) -> None:
-    joined = {group.gr_name for group in grp.getgrall() if name in group.gr_mem}
-    for group in groups:
-        if group not in joined and host.change(f"{name} in group {group}", "create"):
-            run("usermod", "--append", "--groups", group, name)
+from .unseen import volume_is_away
 
 
 def converge_directory(host: Host, ledger: Ledger, spec: dict[str, Any], has_volume: bool) -> None:
     path = Path(spec["path"])
+    holds_data = path.is_relative_to(DATA_ROOT)
+    if holds_data and volume_is_away(host):
+        return
     with naming(path):
         if path.is_dir():
-            holds_data = path.is_relative_to(DATA_ROOT)
             if holds_data and not host.check:
                 ledger.note("tree", path)  # the volume may be older than this host's ledger
-            if _access_differs(path, spec) and host.change(path, "update"):
+            if (differences := _access_differences(path, spec)) and host.change(path, "update", differences):
                 if holds_data:
                     _follow_renumbering(path, spec)
                 _set_access(path, spec)
-        elif host.change(path, "create"):
-            if has_volume and path.is_relative_to(DATA_ROOT) and not os.path.ismount(DATA_ROOT):
+        elif holds_data and path.is_symlink():  # an empty folder in its place would pass for lost data
+            raise Refusal(f"{path} is a link to {path.readlink()}, which is no folder.\n  Put the data back.")
+        elif host.change(path, "create", _obstacle(path)):
+            if has_volume and holds_data and not os.path.ismount(DATA_ROOT):
                 raise Refusal(f"{path} belongs on the volume, which is not mounted.\n  Apply the host role too.")
             make_parents(path)
             ledger.note("tree", path)
+            if os.path.lexists(path):
+                set_aside(path)
             path.mkdir(mode=0o700)
             _set_access(path, spec)
 
@@ -64,17 +51,18 @@ def converge_file(host: Host, ledger: Ledger, spec: dict[str, Any]) -> None:
     with naming(path):
         if spec["link"]:
             if not (path.is_symlink() and str(path.readlink()) == spec["link"]):
-                _replace(host, ledger, path, spec, b"")
+                _replace(host, ledger, path, spec, b"", _obstacle(path))
             return
         content = base64.b64decode(spec["content"])
         before = path.read_bytes() if path.is_file() and not path.is_symlink() else None
+        differences = _obstacle(path) if before is None else _access_differences(path, spec)
         if before != content:
             if host.module._diff and not spec["secret"]:
-                texts = [(data or b"").decode(errors="replace") for data in (before, content)]
-                headers = {"before_header": str(path), "after_header": str(path)}
-                host.diffs.append({**headers, "before": texts[0], "after": texts[1]})
-            _replace(host, ledger, path, spec, content)
-        elif _access_differs(path, spec) and host.change(path, "update"):
+                with suppress(UnicodeDecodeError):  # a key store has no lines to show
+                    texts = {"before": (before or b"").decode(), "after": content.decode()}
+                    host.diffs.append({"before_header": str(path), "after_header": str(path), **texts})
+            _replace(host, ledger, path, spec, content, differences if before is None else ["content", *differences])
+        elif differences and host.change(path, "update", differences):
             _set_access(path, spec)
 
 
@@ -91,10 +79,26 @@ def write_file(host: Host, ledger: Ledger, path: Path, text: str) -> None:
     converge_file(host, ledger, {**spec, "content": base64.b64encode(text.encode())})
 
 
-def _replace(host: Host, ledger: Ledger, path: Path, spec: dict[str, Any], content: bytes) -> None:
-    if not host.change(path, "update" if path.is_file() else "create"):
+def set_aside(path: Path) -> None:
+    """Somebody else made it, so it is not ours to delete."""
+    names = (path.with_name(f"{path.name}.set-aside-{number}") for number in count(1))
+    path.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+def _obstacle(path: Path) -> list[str]:
+    if path.is_symlink():
+        return [f"it is a link to {path.readlink()}"]
+    return [f"it is a {'folder' if path.is_dir() else 'file'}"] if path.exists() else []
+
+
+def _replace(
+    host: Host, ledger: Ledger, path: Path, spec: dict[str, Any], content: bytes, differences: Sequence[str]
+) -> None:
+    if not host.change(path, "update" if path.is_file() else "create", differences):
         return
     make_parents(path)
+    if path.is_dir() and not path.is_symlink():
+        set_aside(path)
     ledger.note_file(path)
     draft = path.with_name(f".{path.name}.dms")
     draft.unlink(missing_ok=True)
@@ -127,15 +131,18 @@ def make_parents(path: Path) -> None:
 
 
 def _wanted_access(spec: dict[str, Any]) -> tuple[int, int, int]:
-    return pwd.getpwnam(spec["owner"]).pw_uid, grp.getgrnam(spec["group"]).gr_gid, int(spec["mode"], 8)
+    return accounts.user_id(spec["owner"]), accounts.group_id(spec["group"]), int(spec["mode"], 8)
 
 
-def _access_differs(path: Path, spec: dict[str, Any]) -> bool:
-    found = path.stat()
-    try:
-        return (found.st_uid, found.st_gid, stat.S_IMODE(found.st_mode)) != _wanted_access(spec)
-    except KeyError:  # in check mode, the account may not exist yet
-        return True
+def _access_differences(path: Path, spec: dict[str, Any]) -> list[str]:
+    status = path.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    with suppress(KeyError):  # in check mode, the account may not exist yet
+        if (status.st_uid, status.st_gid, mode) == _wanted_access(spec):
+            return []
+    owner, group = accounts.names_of(status.st_uid, status.st_gid)
+    wanted = {"owner": spec["owner"], "group": spec["group"], "mode": spec["mode"].zfill(4)}
+    return contrasted({"owner": owner, "group": group, "mode": f"{mode:04o}"}, wanted)
 
 
 def _set_access(path: Path, spec: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,10 @@ LOCK = Path("/run/dms-lock.json")
 _BUSY = "/run/dms-busy"
 
 
+class Unseen(Exception):
+    """Ends a check run that cannot look into something. It takes that thing's name, and the cause."""
+
+
 class Host:
     def __init__(self, module: Any) -> None:
         self.module = module
@@ -26,10 +30,19 @@ class Host:
         self.changes: list[dict[str, str]] = []
         self.diffs: list[dict[str, str]] = []
 
-    def change(self, resource: object, action: str) -> bool:
-        """Note a change, and say whether to make it."""
-        self.changes.append({"resource": str(resource), "action": action})
+    def change(self, resource: object, action: str, differences: Iterable[str] = ()) -> bool:
+        """Note a change, and say whether to make it. The differences are shown, so they must quote no secret."""
+        differs = "; ".join(differences)
+        self.changes.append({"resource": str(resource), "action": action, **({"differs": differs} if differs else {})})
         return not self.check
+
+    @contextmanager
+    def within(self, is_new: bool) -> Iterator[None]:
+        """What goes into a new thing is part of that one change, since a plan cannot list it."""
+        listed = len(self.changes)
+        yield
+        if is_new:
+            del self.changes[listed:]
 
 
 @contextmanager
@@ -59,6 +72,9 @@ def execute(work: Callable[[Host], dict[str, Any] | None], arguments: dict[str, 
             os.utime(LOCK)  # the lock expires only when its run has gone quiet
     try:
         result = work(host) or {}
+    except Unseen as unseen:
+        host.module.warn("Not compared: {}. {}".format(*unseen.args))
+        result = {"not_compared": [{"resource": unseen.args[0], "cause": unseen.args[1]}]}
     except FAILURES as refusal:
         host.module.fail_json(msg=str(refusal), changes=host.changes, **getattr(refusal, "result", {}))
     host.module.exit_json(changed=bool(host.changes), changes=host.changes, diff=host.diffs, **result)

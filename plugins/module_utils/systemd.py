@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from .process import run
 
 _PROPERTIES = "ActiveState,SubState,UnitFileState,LoadState,NeedDaemonReload,NRestarts"
+_ADMINS_FOLDERS = [Path(root, "systemd", name) for root in ("/etc", "/run") for name in ("system", "system.control")]
 
 
 def states(names: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -16,6 +18,16 @@ def states(names: Iterable[str]) -> dict[str, dict[str, str]]:
     return {
         name: dict(line.split("=", 1) for line in block.splitlines()) for name, block in zip(names, blocks, strict=True)
     }
+
+
+def is_enabled(name: str) -> bool:
+    """Unlike UnitFileState, this says the same before and after a missing or masked unit file is put back."""
+    return Path(f"/etc/systemd/system/multi-user.target.wants/{name}.service").is_symlink()
+
+
+def overrides(name: str) -> list[Path]:
+    """Return what `systemctl edit` and `systemctl set-property` have laid over a service's file."""
+    return [file for folder in _ADMINS_FOLDERS for file in sorted((folder / f"{name}.service.d").glob("*.conf"))]
 
 
 def control(verb: str, name: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ import grp
 import json
 from pathlib import Path
 
-from ..module_utils.host import Host, execute
+from ..module_utils.host import Host, Unseen, execute
 from ..module_utils.process import Refusal, run
 
 DOCUMENTATION = """
@@ -46,11 +46,12 @@ def converge(host: Host) -> None:
     )
     if not done.returncode:
         host.changes += json.loads(done.stdout)
-    elif host.check:
-        host.module.warn("CKAN does not load as it is now, so its accounts and search index were not compared.")
-    else:
-        causes = [line for line in done.stderr.strip().splitlines() if not line.startswith(("   ", "  File "))]
-        raise Refusal("CKAN could not be set up:\n" + "\n".join(f"    {line}" for line in causes[-10:]))
+        return
+    causes = [line for line in done.stderr.strip().splitlines() if not line.startswith(("   ", "  File "))]
+    log = "\n".join(f"    {line}" for line in causes[-10:])
+    if not host.check:
+        raise Refusal(f"CKAN could not be set up:\n{log}")
+    raise Unseen("CKAN's accounts and search index", f"CKAN does not load as it is now:\n{log}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from ..module_utils.clients import postgresql_runs, psql
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
 from ..module_utils.postgresql import filling, hand_over
+from ..module_utils.unseen import first_contact, is_still_to_make
 
 DOCUMENTATION = """
 module: databases
@@ -31,8 +32,19 @@ _ARGUMENTS = {
     "schemas": {"type": "dict", "default": {}},
     "withheld": {"type": "dict", "default": {}},
 }
-_LISTING = """SELECT json_build_array(
+_ATTRIBUTES = {
+    "LOGIN": "NOT rolcanlogin",
+    "NOSUPERUSER": "rolsuper",
+    "NOCREATEDB": "rolcreatedb",
+    "NOCREATEROLE": "rolcreaterole",
+    "NOREPLICATION": "rolreplication",
+    "NOBYPASSRLS": "rolbypassrls",
+}
+"""What each role must be, and how to tell that it is not."""
+_LACKING = ", ".join(f"CASE WHEN {test} THEN '{word}' END" for word, test in _ATTRIBUTES.items())
+_LISTING = f"""SELECT json_build_array(
     (SELECT json_object_agg(rolname, rolpassword) FROM pg_authid),
+    (SELECT json_object_agg(rolname, concat_ws(' ', {_LACKING})) FROM pg_authid),
     (SELECT json_object_agg(datname, pg_get_userbyid(datdba)) FROM pg_database))"""
 
 _REVOCATIONS = """SELECT format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC;', oid::regprocedure) FROM pg_proc
@@ -41,22 +53,27 @@ _REVOCATIONS = """SELECT format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC;', oi
 
 
 def converge(host: Host) -> None:
-    not_started = host.check and not postgresql_runs()
-    roles, owners = ({}, {}) if not_started else json.loads(psql(_LISTING))
+    is_new = is_still_to_make(host, "postgresql", "postgresql") and not postgresql_runs()
+    with first_contact(host, f"{host.params['service']}'s databases"):
+        roles, lacking, owners = ({}, {}, {}) if is_new else json.loads(psql(_LISTING))
     for role in host.params["roles"]:
         if role not in roles and host.change(f"database role {role}", "create"):
             psql('CREATE ROLE :"role" LOGIN', role=role)
+        elif lacking.get(role) and host.change(f"database role {role}", "update", [f"it lacks {lacking[role]}"]):
+            psql(f'ALTER ROLE :"role" {lacking[role]}', role=role)
     for role, verifier in host.params["passwords"].items():
         if roles.get(role) != verifier and host.change(f"password of database role {role}", "set"):
             psql(f"ALTER ROLE :\"role\" PASSWORD '{verifier}'", role=role)  # a variable would be in the process list
     for name, owner in host.params["databases"].items():
         if not host.check:
             Ledger(host.params["service"]).note("database", name)
-        if owners.get(name) != owner and host.change(f"database {name}", "update" if name in owners else "create"):
-            if name in owners:
-                hand_over(name, owner)
-            else:
+        if name not in owners:
+            if host.change(f"database {name}", "create"):
                 _create(name, owner, host.params["schemas"].get(name))
+        elif owners[name] != owner and host.change(
+            f"database {name}", "update", [f"owner is {owners[name]}, not {owner}"]
+        ):
+            hand_over(name, owner)
 
     for name, pattern in host.params["withheld"].items():
         still_to_make = host.check and name not in owners

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..module_utils import systemd
 from ..module_utils.directory import (
     BASE,
     GROUPS,
@@ -23,6 +22,7 @@ from ..module_utils.directory import (
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import INVITATIONS, SIGN_OUTS
 from ..module_utils.process import Refusal
+from ..module_utils.unseen import first_contact, is_still_to_make
 
 DOCUMENTATION = """
 module: directory
@@ -55,8 +55,8 @@ _NOBODY = "cn=empty-membership-placeholder"  # a group needs a member, and Keycl
 
 
 def converge(host: Host) -> None:
-    running = systemd.states(["openldap"])["openldap"]["ActiveState"] == "active"
-    directory = Directory(host.params["url"]) if running or not host.check else None
+    with first_contact(host, "the directory"):
+        directory = None if is_still_to_make(host, "openldap", "openldap") else Directory(host.params["url"])
     found = directory.entries() if directory else {}
     theirs = {name: entry for name, entry in found.items() if RECORD in entry}
     _refuse_clashes(host.params, theirs)
@@ -69,7 +69,8 @@ def converge(host: Host) -> None:
         is_invited = host.params["invites"] and not before and entry.get("mail") and entry["dmsEnabled"] == ["TRUE"]
         if is_invited and host.change(f"invitation to {entry['uid'][0]}", "send"):
             _leave_for_keycloak(INVITATIONS, entry)
-        if differing and host.change(_label(name), "update" if before else "create") and directory:
+        named = _named(before, differing) if before else []
+        if differing and host.change(_label(name), "update" if before else "create", named) and directory:
             if before and "dmsEnabled" in differing:
                 _leave_for_keycloak(SIGN_OUTS, before)
             directory.write(name, differing, exists=bool(before))
@@ -77,6 +78,13 @@ def converge(host: Host) -> None:
         can_go = name.partition(",")[2] in (GROUPS, _COLLECTIONS, _SERVICES)
         if can_go and name not in wanted and host.change(_label(name), "delete") and directory:
             directory.delete(name)
+
+
+def _named(before: Entry, differing: Entry) -> list[str]:
+    found, wanted = ({*entry.get("member", [])} - {_NOBODY} for entry in (before, differing))
+    moves = [("has", found - wanted), ("lacks", wanted - found)] if "member" in differing else []
+    members = [f"{verb} {name.partition(',')[0].partition('=')[2]}" for verb, names in moves for name in sorted(names)]
+    return [*(key for key in differing if key != "member"), *members]
 
 
 def _leave_for_keycloak(folder: Path, entry: Entry) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from ..module_utils.comparing import contrasted
 from ..module_utils.hdfs import NONE_ACTIVE, answering, cluster_problem, silent_journals
-from ..module_utils.hdfs_folders import converge_quota, reachable
+from ..module_utils.hdfs_folders import converge_quota, to_compare
 from ..module_utils.host import Host, execute
-from ..module_utils.process import wait_for
-from ..module_utils.webhdfs import FileSystem, Status
+from ..module_utils.process import Refusal, wait_for
+from ..module_utils.webhdfs import FileSystem, Status, is_folder
 
 DOCUMENTATION = """
 module: hdfs_cluster
@@ -41,7 +42,7 @@ def converge(host: Host) -> None:
         _wait(host.params)
     quotas = json.loads(host.params["people"])["home_quotas"]
     homes = {f"/user/{name}": {"owner": name, "permission": "700"} for name in quotas}
-    files = reachable(host, host.params["namenodes"], host.params["principal"])
+    files = to_compare(host, "HDFS's folders")
     folders = {**host.params["folders"], **homes}
     found = files.neighbours(folders) if files else {}
     for path, wanted in folders.items():
@@ -55,9 +56,14 @@ def converge(host: Host) -> None:
 def _converge_folder(
     host: Host, files: FileSystem | None, path: str, wanted: dict[str, str], found: Status | None
 ) -> None:
-    if found and all(found[key] == value for key, value in wanted.items()):
-        return
-    if host.change(f"hdfs:{path}", "update" if found else "create") and files:
+    if found and not is_folder(found):
+        raise Refusal(f"hdfs:{path} is a file, and the platform needs a folder there.\n  Move it.")
+    differences = contrasted(found, wanted) if found else []
+    if (
+        (differences or not found)
+        and host.change(f"hdfs:{path}", "update" if found else "create", differences)
+        and files
+    ):
         files("PUT", path, "SETPERMISSION" if found else "MKDIRS", permission=wanted["permission"])
         files("PUT", path, "SETOWNER", **{key: value for key, value in wanted.items() if key != "permission"})
 

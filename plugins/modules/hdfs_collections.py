@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ..module_utils.collection import OWNER, RULES, Collection, parse, write_whole
 from ..module_utils.collection_jobs import run_job
 from ..module_utils.collection_rules import has_access_rules, has_new_rules, set_access_rules
-from ..module_utils.hdfs_folders import converge_quota, reachable
+from ..module_utils.comparing import contrasted
+from ..module_utils.hdfs_folders import converge_quota, to_compare
 from ..module_utils.host import Host, execute
 from ..module_utils.process import Refusal
 from ..module_utils.webhdfs import FileSystem, Status, is_folder
@@ -32,10 +34,7 @@ _ARGUMENTS = {
 
 
 def converge(host: Host) -> None:
-    collections, files = (
-        parse(host.params["rules"]),
-        reachable(host, host.params["namenodes"], host.params["principal"]),
-    )
+    collections, files = parse(host.params["rules"]), to_compare(host, "the collections")
     parents = sorted({str(parent) for c in collections for parent in PurePosixPath(c.path).parents} - {"/"})
     found = files.neighbours([*parents, *(collection.path for collection in collections)]) if files else {}
     _refuse_obstacles(parents, collections, found)
@@ -93,14 +92,12 @@ def _refuse_nested_snapshots(files: FileSystem, collections: list[Collection], f
 
 def _converge_folder(host: Host, files: FileSystem | None, collection: Collection, status: Status | None) -> None:
     path = collection.path
-    in_line = (
-        files
-        and status
-        and status["owner"] == OWNER
-        and has_access_rules(files, collection, path, status)
-        and (status.get("snapshotEnabled") or not collection.snapshots)
-    )
-    if not in_line and host.change(f"hdfs:{path}", "update" if status else "create") and files:
+    differences = list(_differences(files, collection, status)) if files and status else []
+    if (
+        (differences or not status)
+        and host.change(f"hdfs:{path}", "update" if status else "create", differences)
+        and files
+    ):
         files("PUT", path, "MKDIRS", permission="700")
         files("PUT", path, "SETOWNER", owner=OWNER)
         set_access_rules(files, collection, path, status or {"type": "DIRECTORY", "permission": "700"})
@@ -108,6 +105,14 @@ def _converge_folder(host: Host, files: FileSystem | None, collection: Collectio
             files("PUT", path, "ALLOWSNAPSHOT")
     space = collection.quota and collection.quota * collection.copies  # HDFS counts every copy
     converge_quota(host, files if status or not host.check else None, path, space)
+
+
+def _differences(files: FileSystem, collection: Collection, status: Status) -> Iterator[str]:
+    yield from contrasted(status, {"owner": OWNER})
+    if not has_access_rules(files, collection, collection.path, status):
+        yield "mode or ACL"
+    if collection.snapshots and not status.get("snapshotEnabled"):
+        yield "it allows no snapshots"
 
 
 if __name__ == "__main__":

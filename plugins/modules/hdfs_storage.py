@@ -10,6 +10,7 @@ from ..module_utils.hdfs import excluded
 from ..module_utils.hdfs_images import newest_image
 from ..module_utils.host import Host, execute
 from ..module_utils.ranger_plugin import IN_FORCE
+from ..module_utils.unseen import volume_is_away
 
 DOCUMENTATION = """
 module: hdfs_storage
@@ -26,7 +27,7 @@ def survey(host: Host) -> dict[str, Any]:
     holds_data = any(any(folder.glob(pattern)) for pattern in traces)
     version, states = folder / "current/VERSION", systemd.states(["hdfs-namenode", "hdfs-failover"]).values()
     return {
-        "formatted": (formatted := bool(newest_image(folder))),
+        "formatted": (formatted := bool(newest_image(folder)) or volume_is_away(host)),
         "holds_data": holds_data,
         "version": version.read_text() if version.exists() else None,
         "under_ranger": IN_FORCE.exists(),

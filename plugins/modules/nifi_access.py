@@ -6,6 +6,7 @@ import json
 
 from ..module_utils.host import Host, execute
 from ..module_utils.nifi import SETUP_USER, Entity, Nifi, NifiRefusal
+from ..module_utils.unseen import first_contact
 
 DOCUMENTATION = """
 module: nifi_access
@@ -23,18 +24,16 @@ _TO_BOTH = ("controller", "counters", "parameter-contexts", "process-groups/{roo
 
 
 def converge(host: Host) -> None:
-    try:
+    with first_contact(host, "NiFi's users"):
         nifi = Nifi()
         users = {user["component"]["identity"]: user for user in nifi("GET", "tenants/users")["users"]}
-    except ConnectionRefusedError:
-        if not host.check:
-            raise
-        host.change("NiFi's users", "update")  # it is not running, so there is nothing to compare with
-        return
     admins = [name for name, account in json.loads(host.params["people"])["accounts"].items() if account["admin"]]
     _converge_users(host, nifi, users, names := [SETUP_USER, *admins])
-    if group := _converge_group(host, nifi, users, names):
-        _converge_policies(host, nifi, group)
+    groups = nifi("GET", "tenants/user-groups")["userGroups"]
+    found = next((group for group in groups if group["component"]["identity"] == _GROUP), None)
+    if group := _converge_group(host, nifi, found, users, names):
+        with host.within(is_new=not found):
+            _converge_policies(host, nifi, group)
 
 
 def _converge_users(host: Host, nifi: Nifi, users: dict[str, Entity], names: list[str]) -> None:
@@ -46,14 +45,14 @@ def _converge_users(host: Host, nifi: Nifi, users: dict[str, Entity], names: lis
             users[name] = nifi.create("tenants/users", {"identity": name})
 
 
-def _converge_group(host: Host, nifi: Nifi, users: dict[str, Entity], names: list[str]) -> Entity | None:
-    groups = nifi("GET", "tenants/user-groups")["userGroups"]
-    found: Entity | None = next((group for group in groups if group["component"]["identity"] == _GROUP), None)
+def _converge_group(
+    host: Host, nifi: Nifi, found: Entity | None, users: dict[str, Entity], names: list[str]
+) -> Entity | None:
     wanted = {"identity": _GROUP, "users": [{"id": users[name]["id"]} for name in names if name in users]}
     if not found:
         return nifi.create("tenants/user-groups", wanted) if host.change("NiFi's group of admins", "create") else None
     lacking = set(names) - {user["component"]["identity"] for user in found["component"]["users"]}
-    if lacking and host.change("NiFi's group of admins", "update"):
+    if lacking and host.change("NiFi's group of admins", "update", (f"lacks {name}" for name in sorted(lacking))):
         nifi.update("tenants/user-groups", found, wanted)
     return found
 
@@ -66,9 +65,11 @@ def _converge_policies(host: Host, nifi: Nifi, group: Entity) -> None:
         for resource in resources
     }
     held = (policy["component"] for policy in group["component"]["accessPolicies"])
-    lacking = wanted - {(policy["action"], policy["resource"]) for policy in held}
-    if lacking and host.change("rights of NiFi's admins", "update"):
-        for action, resource in sorted(lacking):
+    lacking = sorted(wanted - {(policy["action"], policy["resource"]) for policy in held})
+    if lacking and host.change(
+        "rights of NiFi's admins", "update", ("lacks {} {}".format(*right) for right in lacking)
+    ):
+        for action, resource in lacking:
             _grant(nifi, action, resource, {"id": group["id"]})
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from ..module_utils import nifi_design as design
-from ..module_utils.comparing import covers
+from ..module_utils.comparing import covers, differing
 from ..module_utils.host import Host, execute
 from ..module_utils.nifi import MARK, SETUP_USER, Entity, Nifi, comments_of, patiently
 from ..module_utils.process import Refusal
+from ..module_utils.unseen import first_contact
 
 DOCUMENTATION = """
 module: nifi_flow
@@ -42,26 +44,23 @@ _SPARE_THREADS = 10  # NiFi's default, for admins' flows
 
 def converge(host: Host) -> None:
     name = host.params["name"]
-    try:
+    with first_contact(host, f"NiFi group {name}"):
         nifi = Nifi()
         group = nifi.group(name)
-    except ConnectionRefusedError:
-        if not host.check:
-            raise
-        host.change(f"NiFi group {name}", "update")  # it is not running, so there is nothing to compare with
-        return
     _converge_threads(host, nifi)
     listed = nifi("GET", f"flow/process-groups/root/{_SERVICES}")["controllerServices"]
     for service_name, service in host.params["shared_services"].items():
         _converge_service(host, nifi, service_name, service, listed)
     wanted = {"name": name, "comments": comments_of(name)}
+    is_new = not group
     if not group:
         if not host.change(f"NiFi group {name}", "create"):
             return
         group = nifi.create("process-groups/root/process-groups", {**wanted, "position": {"x": 0, "y": 0}})
-    elif not covers(group["component"], wanted) and host.change(f"NiFi group {name}", "update"):
+    elif (edits := differing(group["component"], wanted)) and host.change(f"NiFi group {name}", "update", edits):
         nifi.update("process-groups", group, wanted)
-    Flow(host, nifi, group["id"]).converge()
+    with host.within(is_new):
+        Flow(host, nifi, group["id"]).converge()
 
 
 def _converge_threads(host: Host, nifi: Nifi) -> None:
@@ -79,8 +78,8 @@ def _converge_service(host: Host, nifi: Nifi, name: str, service: Entity, listed
             _enable(nifi, nifi.create(f"process-groups/root/{_SERVICES}", {**identity, **service, "comments": MARK}))
         return
     settings = {"properties": design.properties(service["properties"], found["component"])}
-    if not covers(found["component"], settings):
-        if host.change(resource, "update"):
+    if edits := differing(found["component"], settings):
+        if host.change(resource, "update", edits):
             nifi.set_state(_SERVICES, found, "DISABLED")  # refused while a flow runs with it, which NiFi then names
             patiently(partial(nifi.update, _SERVICES, found, settings))
             _enable(nifi, found)
@@ -148,8 +147,8 @@ class Flow:
         """Its settings, connections and start are then part of one change."""
         return {"resource": f"NiFi processor {name}", "action": "create"} in self.host.changes
 
-    def _change(self, name: str, resource: str, action: str) -> bool:
-        return not self.host.check if self._is_new(name) else self.host.change(resource, action)
+    def _change(self, name: str, resource: str, action: str, edits: Sequence[str] = ()) -> bool:
+        return not self.host.check if self._is_new(name) else self.host.change(resource, action, edits)
 
     def _connect(self, name: str, relationship: str, target: str) -> Entity | None:
         """One that leads elsewhere is led back, with all that waits in it."""
@@ -163,10 +162,10 @@ class Flow:
                 ends = {"source": self._end(source), "destination": self._end(destination)}
                 self.nifi.create(f"process-groups/{self.group}/connections", {**wanted, **ends})
         elif found["destinationId"] != destination:
-            if self.host.change(resource, "update"):
+            if self.host.change(resource, "update", ["destination"]):
                 self._stop(source, found["destinationId"])
                 self.nifi.update("connections", found, {**wanted, "destination": self._end(destination)})
-        elif not covers(found["component"], wanted) and self.host.change(resource, "update"):
+        elif (edits := differing(found["component"], wanted)) and self.host.change(resource, "update", edits):
             self.nifi.update("connections", found, wanted)
         return found
 
@@ -197,9 +196,10 @@ class Flow:
     def _configure(self, name: str) -> None:
         entity, step, secrets = self.ours[name], self.steps[name], self.host.params["secrets"]
         wanted, own = design.configuration(step, entity["component"], secrets), step.get("secrets", [])
-        if covers(entity["component"]["config"], wanted) and not (own and self._secrets_edited(entity, own)):
+        edits = differing(entity["component"]["config"], wanted)
+        if not edits and not (own and self._secrets_edited(entity, own)):
             return
-        if self._change(name, f"NiFi processor {name}", "update"):
+        if self._change(name, f"NiFi processor {name}", "update", edits or ["its secrets"]):
             self._stop(entity["id"])
             wanted["properties"] |= {key: secrets[key] for key in own}
             self.nifi.update("processors", entity, {"config": {**wanted, "sensitiveDynamicPropertyNames": own}})

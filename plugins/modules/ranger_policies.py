@@ -9,11 +9,12 @@ import time
 from typing import Any
 
 from ..module_utils import probes, systemd
-from ..module_utils.comparing import covers
+from ..module_utils.comparing import covers, differing
 from ..module_utils.connection import Connection
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import LEDGERS
 from ..module_utils.process import Refusal, run
+from ..module_utils.unseen import first_contact
 
 DOCUMENTATION = """
 module: ranger_policies
@@ -63,13 +64,8 @@ class Ranger:
 
 def converge(host: Host) -> None:
     ranger, wanted = Ranger(host.params["url"], host.params["login"]), json.loads(host.params["wanted"])
-    try:
+    with first_contact(host, "Ranger's policies"):
         services = {service["name"]: service for service in ranger("GET", f"{_API}/service")}
-    except ConnectionRefusedError:
-        if not host.check:
-            raise
-        host.change("Ranger's policies", "update")  # it is not running, so there is nothing to compare with
-        return
     _converge_users(host, ranger, list(wanted["accounts"]))
     _converge_groups(
         host,
@@ -162,7 +158,7 @@ def _converge_policies(host: Host, ranger: Ranger, wanted: dict[str, Representat
     for name, policy in wanted.items():
         if name not in ours and host.change(f"Ranger policy {name}", "create"):
             ranger("POST", f"{_API}/policy", policy)
-        elif name in ours and not covers(ours[name], policy) and host.change(f"Ranger policy {name}", "update"):
+        elif (edits := differing(ours.get(name), policy)) and host.change(f"Ranger policy {name}", "update", edits):
             ranger("PUT", f"{_API}/policy/{ours[name]['id']}", {**ours[name], **policy})
 
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import hmac
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from ..module_utils.broker import Broker
-from ..module_utils.comparing import covers
+from ..module_utils.comparing import covers, differing
 from ..module_utils.host import Host, execute
 from ..module_utils.keycloak import Admin
 from ..module_utils.ledger import INVITATIONS, SIGN_OUTS
 from ..module_utils.process import Refusal
+from ..module_utils.unseen import first_contact
 
 DOCUMENTATION = """
 module: realm
@@ -66,13 +67,8 @@ def converge(host: Host) -> dict[str, Any] | None:
     if password := host.params["smtp_password"]:
         wanted["smtpServer"] = {**wanted["smtpServer"], _PASSWORD_MARK: _fingerprint(host, password)}
     name = wanted["realm"]
-    try:
+    with first_contact(host, f"realm {name}"):
         realms = {realm["realm"]: realm for realm in admin("GET", "")}
-    except ConnectionRefusedError:
-        if not host.check:
-            raise
-        host.change(f"realm {name}", "update")  # it is not running, so there is nothing to compare with
-        return None
     _converge_master(host, admin, realms["master"])
     if "smtpServer" not in wanted and _OWN_MARK in realms.get(name, {}).get("smtpServer", {}):
         wanted |= {"smtpServer": {}, "resetPasswordAllowed": False}  # one that an admin has set stays
@@ -81,25 +77,25 @@ def converge(host: Host) -> dict[str, Any] | None:
             return None
         admin("POST", "", _with_password(host, wanted))
         admin.sign_in()  # a token names the realms that it may manage
-    elif not _is_current(realms[name], wanted) and host.change(f"realm {name}", "update"):
+    elif (differences := _differences(realms[name], wanted)) and host.change(f"realm {name}", "update", differences):
         admin("PUT", f"/{name}", _with_password(host, wanted))
 
     realm = Realm(host, lambda method, path, body=None: admin(method, f"/{name}{path}", body))
-    realm.converge_profile()
-    realm.converge_groups(realm.converge_clients())
-    realm.converge_federation()
-    notices = realm.converge_provider()
+    with host.within(is_new=name not in realms):
+        realm.converge_profile()
+        realm.converge_groups(realm.converge_clients())
+        realm.converge_federation()
+        notices = realm.converge_provider()
     if not host.check:  # the directory has reported these changes
         realm.end_logins()
         notices += realm.invite()
     return {"notices": notices}
 
 
-def _is_current(found: Representation, wanted: Representation) -> bool:
+def _differences(found: Representation, wanted: Representation) -> list[str]:
     """No mail server at all is not covered by the one from before."""
-    return covers(found, wanted) and bool(found.get("smtpServer")) == bool(
-        wanted.get("smtpServer", found.get("smtpServer"))
-    )
+    loses_mail = wanted.get("smtpServer") == {} and found.get("smtpServer")
+    return [*differing(found, wanted), *(["smtpServer"] if loses_mail else [])]
 
 
 def _with_password(host: Host, realm: Representation) -> Representation:
@@ -113,7 +109,7 @@ def _fingerprint(host: Host, password: str) -> str:
 
 
 def _converge_master(host: Host, admin: Admin, master: Representation) -> None:
-    if not covers(master, host.params["master"]) and host.change("realm master", "update"):
+    if (differences := differing(master, host.params["master"])) and host.change("realm master", "update", differences):
         admin("PUT", "/master", host.params["master"])
     password = host.params["admin_password"]
     marked = {"dms.admin": _fingerprint(host, password)}
@@ -143,11 +139,14 @@ class Realm:
         fingerprint = [_fingerprint(self.host, password)]
         whole = {**wanted, "config": {**wanted["config"], "bindCredential": [password], _BIND_MARK: fingerprint}}
         if not (found and covers(found, wanted) and found["config"].get(_BIND_MARK, fingerprint) == fingerprint):
-            self._put("federation", "/components", found, whole)
+            self._put("federation", "/components", found, whole, differing(found, wanted) or ["bindCredential"])
         elif _BIND_MARK not in found["config"] and not self.host.check:
             # Nothing tells whether a federation with no fingerprint has this password, so no change is claimed.
             self.ask("PUT", f"/components/{parent}", {**found, **whole})
+        with self.host.within(is_new=not found):  # Keycloak gives a new one mappers of its own
+            self._converge_mappers(parent)
 
+    def _converge_mappers(self, parent: str) -> None:
         mappers = {mapper["name"]: mapper for mapper in self.ask("GET", f"/components?parent={parent}")}
         for mapper in self.params["mappers"]:
             wanted, found = {**_component(mapper, _MAPPER), "parentId": parent}, mappers.pop(mapper["name"], None)
@@ -226,8 +225,11 @@ class Realm:
                     break
         return [f"The invitation to {name} waits for the next apply. {cause}" for name, cause in failed.items()]
 
-    def _put(self, resource: str, path: str, found: Representation | None, wanted: Representation) -> None:
-        if not self.host.change(resource, "update" if found else "create"):
+    def _put(
+        self, resource: str, path: str, found: Representation | None, wanted: Representation, named: Sequence[str] = ()
+    ) -> None:
+        differences = named or differing(found, wanted)
+        if not self.host.change(resource, "update" if found else "create", differences if found else ()):
             return
         if found:
             self.ask("PUT", f"{path}/{found['id']}", {**found, **wanted})

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..module_utils import files, probes, settling, systemd
+from ..module_utils import accounts, files, firewall, probes, settling, systemd
 from ..module_utils.host import RELEASES, Host, execute
 from ..module_utils.ledger import Ledger
 from ..module_utils.process import Refusal, run
@@ -47,8 +47,8 @@ def converge(host: Host) -> dict[str, Any]:
     if not host.check:
         _require_releases(params)
     if params["account"]:
-        files.converge_account(host, ledger, params["account"])
-        files.converge_membership(host, params["account"], params["groups"])
+        accounts.converge_account(host, ledger, params["account"])
+        accounts.converge_membership(host, params["account"], params["groups"])
     for directory in params["directories"]:
         files.converge_directory(host, ledger, directory, params["has_volume"])
     for file in params["files"]:
@@ -57,6 +57,8 @@ def converge(host: Host) -> dict[str, Any]:
         else:
             files.converge_file(host, ledger, file)
 
+    for unit in params["units"]:
+        _remove_overrides(host, ledger, unit)
     names = [unit["name"] for unit in params["units"]]
     states = systemd.states(names)
     outdated = [name for name, state in states.items() if state["NeedDaemonReload"] == "yes"]
@@ -78,19 +80,31 @@ def _require_releases(params: dict[str, Any]) -> None:
                 raise Refusal(f"{release} is not on this host yet.\n  Apply the host role too.")
 
 
+def _remove_overrides(host: Host, ledger: Ledger, unit: dict[str, Any]) -> None:
+    for path in systemd.overrides(unit["name"]):
+        if host.change(path, "disable", [f"it overrides {unit['name']}"]):
+            Path(unit["record"]).unlink(missing_ok=True)  # first, so that a killed run leaves the restart due
+            ledger.note_file(path)
+            files.set_aside(path)
+            run("systemctl", "daemon-reload")
+
+
 def _converge_unit(host: Host, ledger: Ledger, unit: dict[str, Any], state: dict[str, str]) -> bool:
     """Return False, with the unit as it was, if it must first get its turn to restart."""
     name = unit["name"]
-    if state["UnitFileState"] != "enabled" and host.change(name, "enable"):
+    if not systemd.is_enabled(name) and host.change(name, "enable"):
         ledger.note("unit", name)
         run("systemctl", "enable", "--no-reload", name)
-    verb = _verb(host, unit, state)
+    verb, reasons = _verb(host, unit, state)
+    for file in host.params["files"] if not verb else ():  # a start loads them anyway
+        if file["path"].endswith(".nft") and file["path"] in unit["reads"]:
+            firewall.converge_table(host, base64.b64decode(file["content"]).decode())
     needs_turn = verb == "restart" or (verb == "reload" and state["SubState"] != "exited")  # it has a process to lose
     if needs_turn and not (host.params["restart"] or host.check):
         return False
     gate = (name, unit["probe"], host.params["namenodes"], host.params["timeout"])
     strain = settling.before_downtime(*gate) if verb == "restart" and not host.check else {}
-    if verb and host.change(name, verb):
+    if verb and host.change(name, verb, reasons):
         ledger.note("unit", name)
         state = systemd.control("reload" if verb == "reload" else "restart", name)
     if not host.check:
@@ -99,20 +113,25 @@ def _converge_unit(host: Host, ledger: Ledger, unit: dict[str, Any], state: dict
     return True
 
 
-def _verb(host: Host, unit: dict[str, Any], state: dict[str, str]) -> str | None:
+def _verb(host: Host, unit: dict[str, Any], state: dict[str, str]) -> tuple[str | None, list[str]]:
+    """Return what the unit needs, and why."""
     if state["ActiveState"] not in ("active", "reloading"):
-        return "start"
+        return "start", []
     record = Path(unit["record"])
-    lines = record.read_text().splitlines() if record.exists() else []
+    if not record.exists() or systemd.overrides(unit["name"]):
+        return "restart", []
+    lines = record.read_text().splitlines()
     started_with = {path: digest for digest, path in (line.split("  ", 1) for line in lines)}
     # Java and MIT Kerberos both read a keytab again when it has changed.
     read_once = (path for path in unit["reads"] if not path.endswith(".keytab"))
     differing = [path for path in read_once if started_with.get(path) != _digest(host, path)]
     unit_file = unit["reads"][0]
     if differing:
-        return "reload" if unit["reloads"] and unit_file not in differing else "restart"
+        verb = "reload" if unit["reloads"] and unit_file not in differing else "restart"
+        return verb, [f"it started with another {path}" for path in differing]
     # A unit with no process cannot crash, but what it set up can be undone.
-    return "restart" if state["SubState"] == "exited" and probes.problem_of(state, unit["probe"]) else None
+    problem = state["SubState"] == "exited" and probes.problem_of(state, unit["probe"])
+    return ("restart", [problem]) if problem else (None, [])
 
 
 def _digest(host: Host, path: str) -> str | None:

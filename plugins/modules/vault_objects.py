@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from ..module_utils import vault_keys
-from ..module_utils.comparing import covers
+from ..module_utils.comparing import covers, differing
 from ..module_utils.host import Host, execute
+from ..module_utils.unseen import first_contact, is_still_to_make
 from ..module_utils.vault import Declined, Vault
 
 DOCUMENTATION = """
@@ -33,15 +35,10 @@ _UPGRADE_TIME = 60  # seconds
 
 
 def converge(host: Host) -> None:
-    is_planned = host.check and not vault_keys.KEYS.exists()
-    objects = Objects(host, None if is_planned else Vault(vault_keys.read().root_token))
-    try:
+    is_planned = is_still_to_make(host, "vault", "vault") and not vault_keys.KEYS.exists()
+    with first_contact(host, "Vault's objects"):
+        objects = Objects(host, None if is_planned else Vault(vault_keys.read().root_token))
         objects.converge_mounts()
-    except ConnectionRefusedError:
-        if not host.check:
-            raise
-        host.change("Vault's objects", "update")  # it is not running, so there is nothing to compare with
-        return
     objects.converge_policies()
     for path, wanted in host.params["settings"].items():
         objects.converge(path, wanted)
@@ -72,19 +69,20 @@ class Objects:
 
     def converge(self, path: str, wanted: dict[str, Any]) -> None:
         if not covers(found := self._read(path), wanted):
-            self._write(path, wanted, "update" if found else "create")
+            self._write(path, wanted, "update" if found else "create", differing(found, wanted))
 
     def converge_user(self, name: str, wanted: dict[str, Any], password: str) -> None:
         found = self._read(path := f"auth/userpass/users/{name}")
         if not (covers(found, wanted) and _signs_in(name, password, wanted["token_bound_cidrs"][0])):
-            self._write(path, {**wanted, "password": password}, "update" if found else "create")
+            differences = (differing(found, wanted) or ["password"]) if found else []
+            self._write(path, {**wanted, "password": password}, "update" if found else "create", differences)
 
     def _read(self, path: str) -> dict[str, Any]:
         # A plan could not read under a new mount, and must list what apply does.
         return {} if path.startswith(tuple(self.new_mounts)) else dict(self._ask("GET", path).get("data") or {})
 
-    def _write(self, path: str, body: dict[str, Any], action: str) -> None:
-        if self.host.change(f"Vault's {path}", action):
+    def _write(self, path: str, body: dict[str, Any], action: str, differences: Sequence[str] = ()) -> None:
+        if self.host.change(f"Vault's {path}", action, differences):
             self._ask("POST", path, body)
 
     def _ask(self, method: str, path: str, body: Any = None) -> Any:

@@ -35,20 +35,25 @@ def planned(environment: Environment, arguments: list[str], verbosity: int) -> t
         for diffs in [_diffs(event.get("diff"))]
         for change in changes_in(event)
     ]
+    # Each task that needs a missing account would make it, and only the first one will.
+    changes = list({(change["host"], change["resource"], change["action"]): change for change in changes}.values())
     return outcome, changes + _still_to_install(environment, changes)
 
 
 def plan(environment: Environment, selected: list[str], exit_code: bool, as_json: bool, verbosity: int) -> int:
     outcome, changes = planned(environment, selected, verbosity)
     interruptions = interrupted(environment.topology, changes)
+    unseen = [{"host": event["host"], **entry} for event in outcome.events for entry in event.get("not_compared", [])]
     if as_json:
-        gathered = {"leftovers": outcome.gathered("losses"), "quota": outcome.gathered("quota")}
-        print_json(
-            {"changes": changes, "interruptions": interruptions, **gathered, "site": outcome.gathered("site_problems")}
-        )
+        keys = {"leftovers": "losses", "quota": "quota", "site": "site_problems"}
+        gathered = {name: outcome.gathered(key) for name, key in keys.items()}
+        print_json({"changes": changes, "not_compared": unseen, "interruptions": interruptions, **gathered})
     else:
         _print_plan(environment, outcome, changes, interruptions)
-    if _name_site_problems(outcome):
+    for entry in unseen:
+        notify(f"Not compared: {entry['resource']} on {entry['host']}. {entry['cause']}")
+    # "No changes" is no answer while something went unseen, and nothing that apply does would bring it back.
+    if _name_site_problems(outcome) or (unseen and not changes):
         return 1
     return _HAS_CHANGES if exit_code and changes else 0
 
@@ -62,7 +67,8 @@ def _print_plan(
     for row in quota:
         free = "no limit" if row["free"] is None else f"{row['free']} free"
         results.print(f"  {row['resource']}: {row['needed']} needed, {free}")
-    results.print(f"apply would make {counted(len(changes), 'change')}." if changes else "No changes.")
+    none = "No changes in what could be compared." if outcome.gathered("not_compared") else "No changes."
+    results.print(f"apply would make {counted(len(changes), 'change')}." if changes else none)
     for sentence in interruptions:
         notify(sentence)
     _name_prune(environment, outcome)

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from textwrap import shorten
 from typing import Any
 
 from rich.console import Console
@@ -15,6 +16,7 @@ results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_LONGEST_REASON = 300  # --json has all of it
 
 
 def print_json(document: Any) -> None:
@@ -33,10 +35,14 @@ def print_changes(changes: list[dict[str, str]]) -> None:
     for host in dict.fromkeys(change["host"] for change in changes):
         results.print(host, style="bold")
         for change in (change for change in changes if change["host"] == host):
-            results.print(Text.assemble((f"  {change['action']:8}", "yellow"), change["resource"]))
+            results.print(Text.assemble((f"  {change['action']:8}", "yellow"), change["resource"], _differs(change)))
             # A new file's diff is the whole file, and a first plan would drown in them.
             for line in change.get("diff", "").splitlines() if change["action"] == "update" else ():
                 results.print(f"          {line}", style=_DIFF_STYLES.get(line[0]))
+
+
+def _differs(change: dict[str, str]) -> Text:
+    return Text(f" ({shorten(change['differs'], _LONGEST_REASON)})" if "differs" in change else "", style="dim")
 
 
 def announce(interruptions: list[str], yes: bool) -> None:

@@ -9,6 +9,6 @@
       dms-verify: "{{ lookup('dms.platform.secret', 'kerberos/verify-password') }}"
     people: "{{ lookup('dms.platform.view', 'passwords', 'disabled') }}"
     # Guesses lock an account here only well after Keycloak has begun to slow them down.
-    policy: -minlength 8 -maxfailure 30 -failurecountinterval 10m -lockoutduration 10m
+    policy: {minlength: 8, maxfailure: 30, failurecountinterval: 600, lockoutduration: 600}
     seed: "{{ kerberos_seed | dms.platform.first_seed }}"
     withdraw: "{{ kerberos_withdraw | default(false) }}"

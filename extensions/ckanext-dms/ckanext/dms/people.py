@@ -7,7 +7,7 @@ from typing import Any
 
 from ckan import model
 from ckan.lib import search
-from ckanext.dms.steps import Step
+from ckanext.dms.steps import Step, differing
 from ckanext.dms_oauth2 import accounts, settings
 
 
@@ -43,7 +43,8 @@ def steps(wanted: dict[str, Any]) -> Iterator[Step]:
             )
 
     if listing.due:
-        yield Step({f"CKAN account {name}": "update" if name in ours else "create" for name in listing.due}, update)
+        changes = {f"CKAN account {name}": "update" if name in ours else "create" for name in listing.due}
+        yield Step(changes, update, {f"CKAN account {name}": found for name, found in listing.due.items()})
 
 
 def _organization_steps(name: str, title: str | None) -> Iterator[Step]:
@@ -60,8 +61,11 @@ def _organization_steps(name: str, title: str | None) -> Iterator[Step]:
         if datasets := [row.id for row in model.Session.query(model.Package.id).filter_by(owner_org=organization.id)]:
             search.rebuild(package_ids=datasets)
 
-    if not found or found.state != "active" or title not in (None, found.title):
-        yield Step({f"organization {name}": "update" if found else "create"}, update)
+    resource = f"organization {name}"
+    if not found:
+        yield Step({resource: "create"}, update)
+    elif differences := differing(found, {"state": "active", "title": title or found.title}):
+        yield Step({resource: "update"}, update, {resource: differences})
 
 
 class Listing:
@@ -80,18 +84,22 @@ class Listing:
         listed = {user for name, user in ours.items() if name in people}
         others = (user for user in self._users if user.is_active and user not in listed)
         self._others_addresses = {user.email.lower() for user in others if user.email}
-        self.due = [name for name in people if name not in ours or not self._is_current(name)]
+        differences = {name: self._differences(name) if name in ours else [] for name in people}
+        self.due = {name: found for name, found in differences.items() if found or name not in ours}
 
-    def _is_current(self, name: str) -> bool:
+    def _differences(self, name: str) -> list[str]:
         user, person = self._ours[name], self._people[name]
         roles = {self._ids.get(organization): role for organization, role in person["roles"].items()}
         email = None if (person["email"] or "").lower() in self._others_addresses else person["email"]
         link = accounts.link_of(user)
-        return (
-            (user.state, user.fullname, user.email, user.sysadmin) == ("active", person["name"], email, person["admin"])
-            and all(link.get(key) == value for key, value in {**self._marks, "roles": roles}.items())
-            and all(self._capacities.get((user.id, organization)) == role for organization, role in roles.items())
-        )
+        held = {organization: self._capacities.get((user.id, organization)) for organization in roles}
+        return [
+            *differing(
+                user, {"state": "active", "fullname": person["name"], "email": email, "sysadmin": person["admin"]}
+            ),
+            *(key for key, value in self._marks.items() if link.get(key) != value),
+            *([] if link.get("roles") == roles == held else ["roles"]),
+        ]
 
     def update(self) -> list[str]:
         """In one transaction. Return those who are left out, since another account has their name."""

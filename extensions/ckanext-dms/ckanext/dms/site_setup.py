@@ -24,7 +24,14 @@ from ckan.lib import api_token, search
 from ckanext.datastore.backend.postgres import get_write_engine
 from ckanext.datastore.cli import permissions_sql
 from ckanext.dms import people, quotas
-from ckanext.dms.steps import Step
+from ckanext.dms.steps import Step, differing
+
+_LACKING_GRANTS = """SELECT relname FROM pg_class
+    WHERE relnamespace = 'public'::regnamespace AND relkind = 'r' AND NOT has_table_privilege(:reader, oid, 'SELECT')
+    UNION ALL SELECT 'the schema' WHERE NOT has_schema_privilege(:reader, 'public', 'USAGE')
+    UNION ALL SELECT 'new tables' WHERE NOT EXISTS (
+        SELECT FROM pg_default_acl, aclexplode(defaclacl) WHERE pg_get_userbyid(grantee) = :reader)
+    LIMIT 5"""
 
 
 def steps(wanted: dict[str, Any]) -> Iterator[Step]:
@@ -69,7 +76,14 @@ def _datastore_steps() -> Iterator[Step]:
         with get_write_engine().begin() as connection:
             connection.connection.cursor().execute(re.sub(r"(?m)^\\connect .*$", "", script))
 
-    yield from _once("datastore", script, "DataStore permissions", "update", grant)
+    resource = "DataStore permissions"
+    if first := list(_once("datastore", script, resource, "update", grant)):
+        yield from first
+        return
+    with get_write_engine().connect() as connection:
+        lacking = connection.scalars(sqlalchemy.text(_LACKING_GRANTS), {"reader": reader.username}).all()
+    if lacking:
+        yield Step({resource: "update"}, grant, {resource: [f"no grant on {name}" for name in lacking]})
 
 
 def _account_steps(name: str, account: dict[str, Any]) -> Iterator[Step]:
@@ -84,8 +98,9 @@ def _account_steps(name: str, account: dict[str, Any]) -> Iterator[Step]:
 
     fields = {"email": account.get("email"), "sysadmin": True, "state": "active"}
     user = model.User.by_name(name)
-    if not user or any(getattr(user, field) != value for field, value in fields.items()):
-        yield Step({f"sysadmin {name}": "update" if user else "create"}, lambda: update(**fields))
+    resource, differences = f"sysadmin {name}", differing(user, fields) if user else []
+    if differences or not user:
+        yield Step({resource: "update" if user else "create"}, lambda: update(**fields), {resource: differences})
     if password := account.get("password"):
         yield from _once(f"{name}.password", password, f"password of {name}", "set", lambda: update(password=password))
 
@@ -118,6 +133,12 @@ def _index_steps() -> Iterator[Step]:
     yield Step({"search index": "rebuild"}, reindex)
 
 
+def _listed(step: Step) -> Iterator[dict[str, str]]:
+    for resource, action in step.changes.items():
+        differs = "; ".join(step.differences.get(resource, []))
+        yield {"resource": resource, "action": action, **({"differs": differs} if differs else {})}
+
+
 def main() -> None:
     wanted = json.load(sys.stdin)
     changes: list[dict[str, str]] = []
@@ -125,7 +146,7 @@ def main() -> None:
         app = make_app(CKANConfigLoader(os.environ["CKAN_INI"]).get_config())
         with app._wsgi_app.test_request_context():
             for step in steps(wanted):
-                changes += ({"resource": resource, "action": action} for resource, action in step.changes.items())
+                changes += _listed(step)
                 if not wanted["check"]:
                     model.Session.commit()  # a migration waits for open transactions
                     step.act()

@@ -1,6 +1,6 @@
 """A change to CKAN, decided first and made later."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -8,3 +8,9 @@ class Step(NamedTuple):
     changes: dict[str, str]
     """What is done, by resource."""
     act: Callable[[], object]
+    differences: Mapping[str, list[str]] = {}
+    """What differs now, by resource."""
+
+
+def differing(found: object, wanted: Mapping[str, object]) -> list[str]:
+    return [field for field, value in wanted.items() if getattr(found, field) != value]
