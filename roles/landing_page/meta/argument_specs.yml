@@ -1,0 +1,4 @@
+---
+argument_specs:
+  main:
+    short_description: The page that leads people to each service
