@@ -15,6 +15,10 @@ def plain(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def hadoop_xml(settings: Mapping[str, Any]) -> str:
     root = Element("configuration")
     for name, value in sorted(settings.items()):
@@ -53,10 +57,23 @@ def key_values(settings: Mapping[str, Any], separator: str = " = ") -> str:
     """Write one setting a line, as uWSGI and Redis read them. A list repeats its key."""
     lines = [f"# {HEADER}"]
     for key, value in settings.items():
-        lines += (f"{key}{separator}{plain(item)}" for item in (value if isinstance(value, list) else [value]))
+        lines += (f"{key}{separator}{plain(item)}" for item in _listed(value))
     if any("\n" in line for line in lines):
         raise ValueError("A setting in this file cannot have several lines.")
     return "\n".join(lines) + "\n"
+
+
+def java_properties(settings: Mapping[str, Any], separator: str = " = ") -> str:
+    """Write in ASCII, since readers differ on the encoding. A list repeats its key."""
+    escaped = {
+        key: [re.sub(r"\\|[^ -~]|\A | \Z", _java_escape, plain(item)) for item in _listed(value)]
+        for key, value in settings.items()
+    }
+    return key_values(escaped, separator)
+
+
+def _java_escape(match: re.Match[str]) -> str:
+    return "\\\\" if match[0] == "\\" else "\\u" + match[0].encode("utf-16-be").hex(":", 2).replace(":", "\\u")
 
 
 def postgresql_conf(settings: Mapping[str, Any]) -> str:
@@ -75,16 +92,22 @@ def unit_file(sections: Mapping[str, Mapping[str, Any]]) -> str:
             elif key == "Environment":
                 values = [_unit_word(f"{name}={plain(text)}") for name, text in value.items()]
             else:
-                values = [plain(item).replace("%", "%%") for item in (value if isinstance(value, list) else [value])]
+                values = [_unit_value(plain(item)) for item in _listed(value)]
             lines += (f"{key}={text}" for text in values)
     return "\n".join(lines) + "\n"
+
+
+def _unit_value(text: str) -> str:
+    if re.search(r"[\r\n]|\\\Z", text):  # these keys know no escapes
+        raise ValueError(f"{text!r} would not stay on its line of the unit.")
+    return text.replace("%", "%%")
 
 
 def _unit_word(word: str) -> str:
     word = word.replace("%", "%%")
     if re.fullmatch(r"[\w%$+,./:=@*-]+", word, re.ASCII):
         return word
-    return '"' + word.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"})) + '"'
+    return '"' + word.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})) + '"'
 
 
 def _salt(password: str) -> bytes:

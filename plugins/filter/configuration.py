@@ -8,6 +8,18 @@ from dmsctl import exposure, formats, host_programs, sizing
 from dmsctl.secrets import keytab
 from dmsctl.secrets.service_keys import ServiceKeys
 
+DOCUMENTATION = """
+name: configuration
+short_description: Serializers and calculations for the roles
+description:
+  - C(ckan_ini), C(hadoop_xml), C(java_properties), C(key_values) and C(postgresql_conf) write a file from a mapping,
+    and keep any value a value. C(krb5_conf) writes one for a realm.
+  - C(ldap_credential), C(postgresql_credential), C(solr_credential) and C(spring_credential) hash a password.
+  - C(keytab), C(service_key), C(service_passwords) and C(first_seed) derive Kerberos keys from the seed.
+  - C(certificate_files), C(host_program) and C(under) make the C(files) of M(dms.platform.service).
+  - C(jvm_options) and C(memory_mb) size a part for its host. C(openings) and C(ports_of) list ports for its firewall.
+"""
+
 
 def _keytab(principals: list[str], realm: str, seed: str) -> str:
     return base64.b64encode(keytab.keytab(ServiceKeys.of(seed), realm, principals)).decode()
@@ -39,6 +51,7 @@ class FilterModule:
             "hadoop_xml": formats.hadoop_xml,
             "first_seed": lambda seed: ServiceKeys.of(seed).first_seed,
             "host_program": host_programs.files_of,
+            "java_properties": formats.java_properties,
             "jvm_options": sizing.jvm_options,
             "key_values": formats.key_values,
             "keytab": _keytab,

@@ -1,19 +1,21 @@
 import configparser
 import importlib.util
 import shlex
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
-from hypothesis import strategies as st
+from tests.texts import TEXT, sample
 
-from dmsctl.formats import ckan_ini, hadoop_xml, unit_file
+from dmsctl.formats import ckan_ini, hadoop_xml, java_properties, key_values, postgresql_conf, unit_file
 from dmsctl.model.values import GB
 from dmsctl.sizing import memory_mb
 from dmsctl.units import render_unit
 
-PIECES = st.sampled_from([*"%$#;=:\"'\\<>&[] \n\téa", "%(here)s", "{{ x }}", "${x}", "]]>", "\u00a0"])
-TEXT = st.lists(PIECES, max_size=12).map("".join)
+POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin/postgres"), default=None)
+SETTINGS = {f"dms.key{number}": text for number, text in enumerate(["", *sample(200)])}
 
 
 @given(TEXT)
@@ -27,6 +29,30 @@ def test_ini_value_reads_back(text):
 @given(TEXT)
 def test_xml_value_reads_back(text):
     assert ElementTree.fromstring(hadoop_xml({"key": text}).encode()).findtext("property/value") == text
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+def test_java_reads_its_properties_back(run, tmp_path):
+    (file := tmp_path / "a.properties").write_text(java_properties(SETTINGS))
+    lines = run("java", Path(__file__).with_name("ReadProperties.java"), file).splitlines()
+    assert {key: bytes.fromhex(value).decode() for key, value in (line.split("=") for line in lines)} == SETTINGS
+
+
+@pytest.mark.skipif(not POSTGRES, reason="needs PostgreSQL's server")
+def test_postgresql_reads_its_settings_back(run, tmp_path):
+    (tmp_path / "postgresql.conf").write_text(postgresql_conf(SETTINGS))
+    assert {key: run(POSTGRES, "-C", key, "-D", tmp_path).removesuffix("\n") for key in SETTINGS} == SETTINGS
+
+
+@pytest.mark.parametrize("text", ["a\nUser=root", "a\rUser=root", "a\\"])
+def test_value_that_would_leave_its_line_of_a_unit_is_refused(text):
+    with pytest.raises(ValueError, match="would not stay on its line"):
+        unit_file({"Unit": {"Description": text}})
+
+
+def test_value_of_several_lines_is_refused_where_nothing_can_be_quoted():
+    with pytest.raises(ValueError, match="several lines"):
+        key_values({"a": "1\nb = 2"})
 
 
 @given(TEXT.filter(lambda text: not {"\n", "\t"} & set(text)))

@@ -12,7 +12,9 @@ import jwt
 
 from dmsctl import people
 from dmsctl.errors import BadInput
+from dmsctl.model.problems import Refused
 from dmsctl.model.topology import Topology
+from dmsctl.model.values import parse_text
 from dmsctl.secrets import authority
 from dmsctl.secrets.service_keys import SEED, ServiceKeys, has_generations
 from dmsctl.secrets.store import ROTATION_VARIABLE
@@ -27,6 +29,8 @@ _RANGER_PASSWORD = r"""(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9])(?!.*["'`\\$])[!-~]+"""
 _WEBHOOK_SECRET = r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?"
 _PASSWORDS = {name for row in TABLE.values() for name in row.passwords}
 _LASTING = {*_PASSWORDS, BACKUP_PASSWORD} - _REPLACEABLE
+# Services send these to each other in headers and URLs, and read some from files in which nothing can be quoted.
+_BETWEEN_SERVICES = {name for name in _PASSWORDS - _REPLACEABLE if not name.startswith("ckan/")}
 
 
 def lasting_names(topology: Topology) -> list[str]:
@@ -81,6 +85,10 @@ def _ckan_token(secret: str) -> str:
 def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
     if values.get(name) == value:
         return
+    try:
+        parse_text(value)
+    except Refused as refused:
+        raise BadInput(f"{name} {refused.predicate}.\n  {refused.advice}") from None
     user = re.fullmatch(people.password_name("(.+)"), name)
     if name in _TOKENS:
         _check_token(values, name, value)
@@ -88,6 +96,8 @@ def check_settable(values: Mapping[str, str], name: str, value: str) -> None:
         raise BadInput(f"{name} belongs to the platform, and replacing it would break what depends on it.")
     elif (name in _PASSWORDS or user) and (len(value) < 8 or not value.isprintable() or len(value.encode()) > 200):
         raise BadInput(f"{name} must be one line of 8 to 200 characters.")
+    elif name in _BETWEEN_SERVICES and not re.fullmatch("[A-Za-z0-9]{16,}", value):
+        raise BadInput(f"{name} must be 16 or more ASCII letters and digits.\n  Left unset, it is generated.")
     elif name.startswith("ranger/") and name in _PASSWORDS and not re.fullmatch(_RANGER_PASSWORD, value):
         raise BadInput(
             f"{name} is not a password that Ranger takes.\n"

@@ -70,14 +70,14 @@ atlas_solr_login:
 
 atlas_files:
   /etc/atlas/atlas-application.properties:
-    content: "{{ atlas_properties | combine(atlas_settings) | dms.platform.key_values }}"
+    content: "{{ atlas_properties | combine(atlas_settings) | dms.platform.java_properties }}"
     secret: true
-  /etc/atlas/accounts.properties: {content: "{{ atlas_accounts | dms.platform.key_values }}", secret: true}
-  /etc/atlas/solr.properties: {content: "{{ atlas_solr_login | dms.platform.key_values }}", secret: true}
+  /etc/atlas/accounts.properties: {content: "{{ atlas_accounts | dms.platform.java_properties }}", secret: true}
+  /etc/atlas/solr.properties: {content: "{{ atlas_solr_login | dms.platform.java_properties }}", secret: true}
   /etc/atlas/trust.p12: {base64: "{{ lookup('dms.platform.secret', 'ca/truststore') }}"}
   /etc/atlas/log4j.properties: {content: "{{ lookup('file', 'log4j.properties') }}\n"}
   /etc/atlas/logback.xml: {content: "{{ lookup('file', 'logback.xml') }}\n"}
-  /srv/dms/atlas/graph/je.properties: {content: "{{ atlas_berkeley_db | dms.platform.key_values }}"}
+  /srv/dms/atlas/graph/je.properties: {content: "{{ atlas_berkeley_db | dms.platform.java_properties }}"}
   /etc/atlas/loopback.nft: {content: "{{ lookup('file', 'loopback.nft') }}\n"}
 
 atlas_command:

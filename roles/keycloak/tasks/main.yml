@@ -18,7 +18,7 @@
           /srv/dms/keycloak: {}
         files:
           /etc/keycloak/keycloak.conf:
-            content: "{{ keycloak_settings | dms.platform.key_values('=') }}"
+            content: "{{ keycloak_settings | dms.platform.java_properties('=') }}"
             secret: true
         units:
           keycloak:

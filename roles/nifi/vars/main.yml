@@ -80,7 +80,7 @@ nifi_keycloak:
 
 nifi_files:
   /etc/nifi/nifi.properties:
-    content: "{{ nifi_properties | combine(nifi_flushing if dms.nifi.streams else {}, nifi_settings) | dms.platform.key_values('=') }}"
+    content: "{{ nifi_properties | combine(nifi_flushing if dms.nifi.streams else {}, nifi_settings) | dms.platform.java_properties('=') }}"
     secret: true
   /etc/nifi/keycloak.json: {content: "{{ nifi_keycloak | to_nice_json }}\n"}
   /etc/nifi/authorizers.xml: {content: "{{ lookup('file', 'authorizers.xml') }}\n"}

@@ -19,7 +19,7 @@
           log4j.logger.org.apache.ranger.audit.provider.AuditProviderFactory=WARN
           log4j.logger.org.apache.ranger.audit.provider.BaseAuditHandler=WARN
       /etc/ranger-plugin/solr.properties:
-        content: "{{ ranger_solr_login | dms.platform.key_values }}"
+        content: "{{ ranger_solr_login | dms.platform.java_properties }}"
         secret: true
       /etc/ranger-plugin/curl.conf:
         content: "user = {{ ranger_plugin_user }}:{{ ranger_plugin_password }}\n"

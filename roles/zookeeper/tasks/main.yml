@@ -8,7 +8,7 @@
       /srv/dms/zookeeper: {}
     files:
       /etc/zookeeper/zoo.cfg:
-        content: "{{ zookeeper_settings | combine(dict(zookeeper_servers)) | dms.platform.key_values('=') }}"
+        content: "{{ zookeeper_settings | combine(dict(zookeeper_servers)) | dms.platform.java_properties('=') }}"
       /etc/zookeeper/host.p12:
         base64: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/keystore') }}"
         secret: true
