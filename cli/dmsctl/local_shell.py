@@ -18,7 +18,7 @@ from dmsctl.inventory import Inventory
 from dmsctl.lab.client import supervisor_pid
 from dmsctl.lab.network import HUB, NAMESPACES
 from dmsctl.lab.planning import lab_of
-from dmsctl.root import as_root
+from dmsctl.root import module_as_root
 from dmsctl.secrets.store import SecretStore
 
 
@@ -61,7 +61,7 @@ def replace_process(environment: Environment, command: list[str]) -> NoReturn:
     # In a file, since sudo passes on no variables and a command line is public.
     with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
         json.dump(request, file)
-    entering = as_root([sys.executable, "-BP", "-m", enter.__name__, file.name])
+    entering = module_as_root(enter.__name__, file.name)
     os.execvp(entering[0], entering)
 
 

@@ -1,6 +1,8 @@
 """Becoming root on this machine."""
 
 import os
+import site
+import sys
 
 _PASSED_ON = (
     "DMSCTL_LAB_HOME",
@@ -17,3 +19,8 @@ def as_root(command: list[str]) -> list[str]:
         return command
     kept = ",".join(name for name in _PASSED_ON if name in os.environ)
     return ["sudo", *([f"--preserve-env={kept}"] if kept else []), "--", *command]
+
+
+def module_as_root(module: str, *arguments: str) -> list[str]:
+    """Root must find what `pip install --user` installed, leave no bytecode there, and import nothing from `.`."""
+    return as_root(["env", f"PYTHONUSERBASE={site.getuserbase()}", sys.executable, "-BP", "-m", module, *arguments])

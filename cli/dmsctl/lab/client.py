@@ -12,7 +12,7 @@ from typing import Any
 
 from dmsctl.errors import Failure
 from dmsctl.lab.state import LabFolder
-from dmsctl.root import as_root
+from dmsctl.root import as_root, module_as_root
 
 _PROGRAMS = {
     "systemd-nspawn": "systemd-container",
@@ -89,7 +89,7 @@ def remove(lab: LabFolder) -> None:
 
 
 def _administer(verb: str, lab: LabFolder, *arguments: str) -> None:
-    command = as_root([sys.executable, "-B", "-m", "dmsctl.lab.admin", verb, str(lab.path), *arguments])
+    command = module_as_root("dmsctl.lab.admin", verb, str(lab.path), *arguments)
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         raise Failure(f"Could not {verb} the lab:\n{done.stderr.strip()}")

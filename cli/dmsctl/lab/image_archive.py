@@ -13,7 +13,7 @@ from dmsctl.errors import Failure
 from dmsctl.lab import client
 from dmsctl.lab.image import ensure_image
 from dmsctl.packing import compress
-from dmsctl.root import as_root
+from dmsctl.root import module_as_root
 
 _TAR = ("tar", "--numeric-owner", "--xattrs", "--xattrs-include=security.capability")
 
@@ -30,7 +30,7 @@ def provide(suite: str, bundle: Path) -> None:
 
 
 def _as_root(verb: str, *arguments: str, output: IO[bytes] | None = None) -> None:
-    command = as_root([sys.executable, "-BP", "-m", __name__, verb, *arguments])
+    command = module_as_root(__name__, verb, *arguments)
     done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, text=True)
     if done.returncode:
         raise Failure(f"Could not {verb} the lab's image:\n{done.stderr.strip()}")
