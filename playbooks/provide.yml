@@ -19,4 +19,5 @@
     - name: Choose the provider
       ansible.builtin.include_role:
         name: dms.platform.{{ dms.provider }}
+        rolespec_validate: false # they take no options, and it would be a task for each host
       when: dms.provider != "static"

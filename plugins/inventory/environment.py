@@ -1,17 +1,19 @@
 """platform.yml as an inventory source."""
 
+from __future__ import annotations
+
 import gc
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.plugins.loader import filter_loader, lookup_loader, test_loader
 
-from dmsctl import site_network
-from dmsctl.environment import FILE_NAME, Environment
-from dmsctl.errors import Failure
-from dmsctl.inventory import Inventory
+from ansible_collections.dms.platform.plugins.plugin_utils.package import require_matching_package
+
+if TYPE_CHECKING:
+    from dmsctl.inventory import Inventory
 
 DOCUMENTATION = """
 name: environment
@@ -33,10 +35,16 @@ class InventoryModule(BaseInventoryPlugin):
     NAME = "dms.platform.environment"
 
     def verify_file(self, path: str) -> bool:
-        return Path(path).name == FILE_NAME and Path(path).is_file()
+        return Path(path).name == "platform.yml" and Path(path).is_file()
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
+        require_matching_package()  # every run begins here, so the package is imported only after this
+        from dmsctl import site_network
+        from dmsctl.environment import Environment
+        from dmsctl.errors import Failure
+        from dmsctl.inventory import Inventory
+
         model = Inventory(Environment(Path(path).parent))
         try:
             site_network.adopt(model.environment)  # here, so that every task of the run has it

@@ -1,0 +1,4 @@
+---
+argument_specs:
+  timer:
+    short_description: The timer that starts each backup

@@ -1,0 +1,4 @@
+---
+argument_specs:
+  main:
+    short_description: Keeps Atlas in step with HDFS or CKAN
