@@ -4,12 +4,11 @@ import hashlib
 import json
 import random
 import subprocess
-import sys
 
 import pytest
-from tests.scenarios.deployment import LAB, REPOSITORY, run
+from tests.scenarios import installing
+from tests.scenarios.deployment import LAB
 from tests.scenarios.portal import Portal
-from uv import find_uv_bin
 
 MB = 1 << 20
 
@@ -17,11 +16,8 @@ MB = 1 << 20
 @pytest.fixture(scope="module")
 def lab(environment, tmp_path_factory):
     """The lab on Debian 13, built by a dmsctl that was installed from its wheel."""
-    folder, uv = tmp_path_factory.mktemp("installed"), find_uv_bin()
-    run(uv, "build", "--wheel", "--out-dir", folder, REPOSITORY)
-    run(uv, "venv", "--python", sys.executable, folder / "venv")
-    run(uv, "pip", "install", "--python", folder / "venv", *folder.glob("*.whl"))
-    program = ("env", "--chdir", folder, folder / "venv/bin/dmsctl")
+    folder = tmp_path_factory.mktemp("installed")
+    program = installing.as_a_tool(folder, installing.wheel(folder))
     with environment("release", LAB, program=program) as deployment:
         deployment.set("lab/image", "Debian 13")
         deployment.dmsctl("apply", "--verify")
