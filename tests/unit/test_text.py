@@ -15,11 +15,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from tests.texts import PIECES, TEXT, sample
 
+from dmsctl.cloud.lifecycle import _user_data
 from dmsctl.collection import COLLECTION
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.formats import ckan_ini
-from dmsctl.secrets import generate
+from dmsctl.monitoring import alerting
+from dmsctl.secrets import generate, ssh
 from dmsctl.secrets.store import SecretStore
 
 SETTINGS = {f"example.key{number}": text for number, text in enumerate(sample(100))}
@@ -111,6 +113,26 @@ def test_script_hands_an_address_on_as_one_word(written, tmp_path):
     path = {"PATH": f"{tmp_path}:{os.defpath}"}
     done = subprocess.run(["sh"], input=written["acme.sh"], env=path, capture_output=True, text=True)
     assert f"--email={ADDRESS}" in done.stdout.splitlines()
+
+
+def test_alertmanager_gets_a_password_through_its_yaml_parser(write):
+    hosts = {"one": {"services": ["kerberos", "keycloak", "monitoring"]}}
+    mail = {"server": "mail.text.test", "sender": "a@text.test", "to": "b@text.test", "user": EVERYTHING}
+    environment = write(yaml.safe_dump({"domain": "text.test", "hosts": hosts, "monitoring": {"mail": mail}}))
+    for password in SETTINGS.values():
+        files = alerting.alertmanager_files(environment, {"monitoring/mail-password": password})
+        [found] = yaml.safe_load(files[alerting.SETTINGS]["content"])["receivers"][0]["email_configs"]
+        assert (found["auth_username"], found["auth_password"]) == (EVERYTHING, password)
+
+
+def test_cloud_init_gets_the_comments_of_operators_keys(write):
+    ssh.fill(values := {}, ["one"])
+    keys = [" ".join([ssh.public_key(values[ssh.SHARED_KEY]), *name.split()]) for name in NAMES.values()]
+    cloud = {"image": "Debian 12", "flavor": "small", "external_network": "public", "ssh_from": "192.0.2.0/24"}
+    platform = {"provider": "openstack", "domain": "text.test", "hosts": {"one": {"public": True}}, "openstack": cloud}
+    environment = write(yaml.safe_dump({**platform, "operators": keys}))
+    user_data = _user_data(environment, environment.topology.hosts["one"], values)
+    assert yaml.safe_load(user_data)["ssh_authorized_keys"] == keys
 
 
 def is_accepted(name, value):

@@ -205,7 +205,7 @@ def _user_data(environment: Environment, host: Host, values: dict[str, str]) -> 
         "user": {"name": environment.topology.login},  # so that an image with another login works too
         "disable_root": True,
     }
-    return f"#cloud-config\n{json.dumps(settings)}\n"
+    return f"#cloud-config\n{json.dumps(settings, ensure_ascii=False)}\n"  # YAML knows no surrogate pairs
 
 
 def _addresses(stock: Stock, environment: Environment) -> addresses.Addresses:
