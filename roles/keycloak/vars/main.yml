@@ -2,9 +2,9 @@
 keycloak_home: "{{ dms_run.releases.keycloak }}"
 keycloak_environment:
   JAVA_HOME: "{{ keycloak_home }}/java"
-  JAVA_OPTS: >-
+  JAVA_OPTS: >- # kc.sh passes them twice through the echo of dash, which halves backslashes
     {{ ('keycloak' | dms.platform.jvm_options(dms_host.parts, dms_host.memory or dms_found.memory)
-    + ['-Djava.net.preferIPv4Stack=true'] + keycloak_java_options) | map('quote') | join(' ') }}
+    + ['-Djava.net.preferIPv4Stack=true'] + keycloak_java_options) | map('quote') | join(' ') | regex_replace('(\\)', '\1\1\1\1') }}
   DBUS_SYSTEM_BUS_ADDRESS: unix:path=/nonexistent # it would ask the host's bus for SSSD
   LC_ALL: C.UTF-8
 
