@@ -12,10 +12,14 @@ KDC = "domain: trial.test\nlab: {image: Debian 13}\nhosts: {kdc: {services: [ker
 
 
 @pytest.fixture(scope="module")
-def tool(tmp_path_factory):
-    """The last commit, from a git URL."""
+def commit():
+    return run("git", "-C", REPOSITORY, "rev-parse", "HEAD").stdout.strip()
+
+
+@pytest.fixture(scope="module")
+def tool(commit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tool")
-    program = installing.as_a_tool(folder, f"git+{REPOSITORY.as_uri()}@HEAD")
+    program = installing.as_a_tool(folder, f"git+{REPOSITORY.as_uri()}@{commit}")
     run(*program, "init", "trial")
     lab = Deployment(folder / "inventories/trial", None, program)
     lab.file.write_text(KDC)
@@ -31,10 +35,10 @@ def test_tool_from_a_git_url_converges_and_verifies(tool):
     assert tool.changes("apply") == set()
 
 
-def test_collection_from_ansible_galaxy_mends_a_host(tool):
+def test_collection_from_ansible_galaxy_mends_a_host(commit, tool):
     folder = tool.folder.parents[1]
     programs, variables = folder / "tools/dmsctl/bin", os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(folder / "galaxy")}
-    run(programs / "ansible-galaxy", "collection", "install", f"git+{REPOSITORY.as_uri()}", env=variables)
+    run(programs / "ansible-galaxy", "collection", "install", f"git+{REPOSITORY.as_uri()},{commit}", env=variables)
     tool.ssh("kdc", "rm /etc/krb5.conf")
     playbook = (programs / "ansible-playbook", "-vv", "-i", tool.folder, "dms.platform.site")
     shown = run(*playbook, cwd=folder, env=variables).stdout
