@@ -22,9 +22,9 @@ class ActionModule(Action):
             "holder": self.holder._asdict(),
         }
         sent = time.time()
-        result = self.directly("claim", **request)
+        result = self.in_session("claim", **request)
         if (other := result.get("held_by")) and Holder(other["who"], other["run"]).has_ended():
-            result = self.directly("claim", **request, ended_run=other["run"])
+            result = self.in_session("claim", **request, ended_run=other["run"])
         checks_clock = "clock" in result and arguments.get("check_clock", True)
         if checks_clock and (problem := clock_problem(request["name"], result["clock"], sent, time.time())):
             raise Failure(f"{problem}\n  {CLOCK_ADVICE}")

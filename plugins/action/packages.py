@@ -12,16 +12,16 @@ from dmsctl.artifacts.bundle_in_use import bundle_in_use
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any]) -> Result:
         if not (bundle := bundle_in_use()):
-            return self.directly("packages", **arguments)
+            return self.in_session("packages", **arguments)
         folder = packages_folder(self.variables["dms_found"]["system"])
         arguments["index"] = bundle.read(f"{folder}/{INDEX}").decode()
-        if "wanted" not in (result := self.directly("packages", **arguments)):
+        if "wanted" not in (result := self.in_session("packages", **arguments)):
             return result
         remote = f"{self._make_tmp_path()}/packages.tar"
         with tempfile.NamedTemporaryFile(dir=bundle.folder) as local:
             bundle.repack([f"{folder}/{name}" for name in result["wanted"]], Path(local.name))
             self._transfer_file(local.name, remote)
-        result, host = self.directly("packages", **arguments, archive=remote), self.variables["inventory_hostname"]
+        result, host = self.in_session("packages", **arguments, archive=remote), self.variables["inventory_hostname"]
         if older := result.get("downgraded"):
             self.tell(f"{host} went back to the bundle's {', '.join(older)}. Upgrade it once its apt sources answer.")
         if removed := result.get("removed"):

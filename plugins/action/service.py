@@ -26,7 +26,7 @@ class ActionModule(Action):
         request = self._request(self.validate_argument_spec(_ARGUMENTS)[1])
         if self._task.check_mode:
             request["planned"] = self._remember_planned(request["files"])
-        result = self.directly("service", **request)
+        result = self.in_session("service", **request)
         if result.get("stale") and not result.get("failed"):
             restarted = self._restart_in_turn(request)
             result = {
@@ -95,7 +95,7 @@ class ActionModule(Action):
             if failure.exists():
                 raise Failure(f"{request['name']} was left running as it was, since {failure.read_text()} failed.")
             failure.write_text(f"{request['name']} on {self.variables['inventory_hostname']}")
-            result = self.directly("service", **request, restart=True)
+            result = self.in_session("service", **request, restart=True)
             if not (result.get("failed") or result.get("unreachable")):
                 failure.unlink()
         return result

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,12 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from filelock import FileLock
 
+from ansible_collections.dms.platform.plugins.plugin_utils import session
 from dmsctl.environment import Environment
 from dmsctl.errors import Failure
 from dmsctl.holder import Holder
-from dmsctl.host_programs import sources_of
 
 Result = dict[str, Any]
-
-_START = Path(__file__).with_name("direct_start.py")
 
 
 class Action(ActionBase):
@@ -56,19 +55,52 @@ class Action(ActionBase):
     def on_host(self, module: str, **arguments: Any) -> Result:
         return dict(self._execute_module(f"dms.platform.{module}", arguments, task_vars=self.variables))
 
-    def directly(self, module: str, **arguments: Any) -> Result:
-        """As `on_host`, in less time. module_utils/direct.py says for which modules."""
-        with FileLock(f"{(sources := self.run_file(f'sources-{module}'))}.lock"):
-            if not sources.exists():
-                sources.write_text(json.dumps(sources_of(f"plugins/modules/{module}.py")))
-        request = json.dumps({"arguments": arguments, "check": self._task.check_mode, "diff": self._task.diff})
-        program = f"{_START.read_text()}\nstart({module!r}, {sources.read_text()!r}, {request!r})\n"
-        python = shlex.quote(self.variables["ansible_python_interpreter"])
-        command = f"{self._compute_environment_string()} {python} -IS -X utf8 -"
-        done = self._low_level_execute_command(command, in_data=program.encode())
-        if done["rc"] or not done["stdout"].strip().endswith("}"):
-            return {"failed": True, "msg": f"The module {module} broke off.", "stderr": done["stderr"]}
-        return dict(json.loads(done["stdout_lines"][-1]))
+    def in_session(self, module: str, **arguments: Any) -> Result:
+        """As `on_host`, in a fraction of the time."""
+        id, environment = uuid.uuid4().hex, dict[str, Any]()
+        self._compute_environment_string(environment)
+        modes = {"check": self._task.check_mode, "diff": self._task.diff}
+        variables = {name: str(value) for name, value in environment.items()}
+        request = {"id": id, "module": module, "arguments": arguments, "environment": variables, **modes}
+        output = self._output_of(f"{json.dumps(request)}\n".encode(), id)
+        if not (last := output.strip().rpartition("\n")[2]).startswith("{"):
+            return {"failed": True, "msg": f"The module {module} broke off.", "stderr": output}
+        return dict(json.loads(last))
+
+    def _output_of(self, request: bytes, id: str) -> str:
+        command = session.start_command(self.variables["ansible_python_interpreter"])
+        if self._can_keep_a_session():
+            user = self.get_become_option("become_user") if self._connection.become else ""
+            kept = session.Session(self.run_file(f"session-{self.variables['inventory_hostname']}-{user}"))
+            if (answer := kept.ask(request, id)) is None:  # the first task, or the first after a reboot
+                answer = kept.begin(self._ssh(command), self._opening() + request, id)
+            if answer is not None:
+                return answer
+        done = self._low_level_execute_command(command, in_data=self._opening() + request)
+        return session.answer_among(done["stdout"].splitlines(keepends=True), id) or str(done["stderr"])
+
+    def _can_keep_a_session(self) -> bool:
+        """Not where Ansible must answer a prompt, nor for another host, whose session may be waiting for this task."""
+        become, connection = self._connection.become, self._connection
+        prompts = become and (become.name != "sudo" or become.get_option("become_pass"))
+        return connection.transport == "ssh" and not (
+            prompts or connection.get_option("password") or self._task.delegate_to
+        )
+
+    def _ssh(self, command: str) -> list[bytes]:
+        connection = self._connection
+        if connection.become:
+            command = connection.become.build_become_command(command, connection._shell)
+        connection.host = connection.get_option("host")
+        words = connection._build_command(connection.get_option("ssh_executable"), "ssh", connection.host, command)
+        Display().vvv(f"SSH: SESSION {shlex.join(map(os.fsdecode, words))}", host=connection.host)
+        return list(words)
+
+    def _opening(self) -> bytes:
+        with FileLock(f"{(file := self.run_file('opening'))}.lock"):
+            if not file.exists():
+                file.write_bytes(session.opening())
+        return file.read_bytes()
 
     def run_file(self, name: str) -> Path:
         """Return a path that all tasks of this run share, and that ends with the run."""

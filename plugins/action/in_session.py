@@ -1,4 +1,4 @@
-"""Formats, mounts and grows the host's volume."""
+"""Runs the task's module in the host's session. meta/runtime.yml says which modules."""
 
 from typing import Any
 
@@ -7,4 +7,4 @@ from ansible_collections.dms.platform.plugins.plugin_utils.action import Action,
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any]) -> Result:
-        return self.directly("volume", **arguments)
+        return self.in_session(self._task.action.rpartition(".")[2], **arguments)
