@@ -30,6 +30,9 @@
   hosts: all:!dms_absent
   gather_facts: false
   any_errors_fatal: true
-  roles:
-    - role: dms.platform.host
+  tasks:
+    - name: Set up the host
+      ansible.builtin.import_role:
+        name: dms.platform.host
+        rolespec_validate: false
       tags: host

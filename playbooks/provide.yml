@@ -20,4 +20,5 @@
       ansible.builtin.include_role:
         name: dms.platform.{{ dms.provider }}
         rolespec_validate: false # they take no options, and it would be a task for each host
+      run_once: "{{ dms.provider != 'openstack' }}" # only its hosts may have to be waited for
       when: dms.provider != "static"

@@ -1,9 +1,12 @@
 """The source files that a program of ours needs on a host."""
 
-import ast
+import re
 from pathlib import Path
 
 from dmsctl.collection import COLLECTION
+
+# Parsing would take longer than the rest of a task, and these are our own, formatted files.
+_RELATIVE_IMPORT = re.compile(r"(?m)^ *from (\.+)([\w.]*) import (\([^)]*|[^#\n]*)")
 
 
 def files_of(entry: str, name: str) -> dict[str, dict[str, str]]:
@@ -23,8 +26,7 @@ def sources_of(entry: str) -> dict[str, str]:
 
 def _imported_by(file: Path, source: str) -> list[Path]:
     modules = []
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            named = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            modules += [named / alias.name for alias in node.names] if named.is_dir() else [named]
+    for dots, module, names in _RELATIVE_IMPORT.findall(source):
+        named = file.parents[len(dots) - 1].joinpath(*module.split("."))
+        modules += [named / name for name in re.findall(r"(?<!as )\b(?!as\b)\w+", names)] if named.is_dir() else [named]
     return [module.with_suffix(".py") for module in modules]

@@ -418,11 +418,11 @@ PARTS: Mapping[str, Service] = {
         packages=("ca-certificates", "chrony", "curl", "nftables", "xfsprogs", "zstd"),
     ),
     "kerberos-client": Service(role="kerberos", tasks="client", stage="identity", packages=("krb5-user",)),
-    "hdfs-client": Service(role="hdfs", tasks="client", stage="storage", releases=("java", "hadoop")),
+    "hdfs-client": Service(role="hdfs", tasks="client", stage="identity", releases=("java", "hadoop")),
     "hdfs-server": Service(
         role="hdfs",
         tasks="server",
-        stage="storage",
+        stage="identity",
         principals=("hdfs", "HTTP"),
         passwords=("hdfs/cookie-secret",),
     ),

@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
+from ansible.template import trust_as_template
 from filelock import FileLock
 
 from ansible_collections.dms.platform.plugins.plugin_utils.action import Action, Result
@@ -38,7 +40,7 @@ class ActionModule(Action):
 
     def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:
         host, site, account = self.variables["dms_host"], self.variables["dms"]["site"], arguments["account"]
-        files = [_file(path, dict(spec), account) for path, spec in arguments["files"].items()]
+        files = [_file(path, self._rendered(dict(spec)), account) for path, spec in arguments["files"].items()]
         units = []
         for name, description in arguments["units"].items():
             own_files = description.get("reads", arguments["files"])
@@ -73,6 +75,14 @@ class ActionModule(Action):
             "namenodes": self.variables["dms"].get("hdfs", {}).get("urls", []),
             "timeout": int(self._templar.template(self.variables.get("dms_ready_timeout", 300))),
         }
+
+    def _rendered(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """The template lookup would first copy all variables, which takes longer than the rendering."""
+        if name := spec.pop("template", None):
+            file = Path(self._find_needle("templates", name))
+            templar = self._templar.copy_with_new_env(searchpath=[str(file.parent)])
+            spec["content"] = templar.template(trust_as_template(file.read_text()), escape_backslashes=False) or ""
+        return spec
 
     def _with_way_out(self, description: dict[str, Any]) -> dict[str, Any]:
         variables = {**description["service"].get("Environment", {}), **self.variables["dms"]["site"]["variables"]}

@@ -1,16 +1,13 @@
 """The environment's secrets, for roles."""
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from dmsctl.environment import Environment
+from ansible_collections.dms.platform.plugins.plugin_utils.shared import environment_in, secrets_in
 from dmsctl.errors import Failure
 from dmsctl.inventory import TYPED_SECRET_PREFIX
-from dmsctl.secrets.store import SecretStore
 from dmsctl.secrets.unfinished import Unfinished
 
 DOCUMENTATION = """
@@ -29,16 +26,11 @@ options:
 _STAND_IN = "toBeMade"  # valid base64, since some secrets are binary
 
 
-@cache  # each task runs in a process of its own
-def _values(folder: str) -> dict[str, str]:
-    return SecretStore(Environment(Path(folder))).read()
-
-
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: dict[str, Any], former: bool = False, **_: Any) -> list[str]:
         folder, planned = str(variables["dms"]["folder"]), variables["dms_run"]["planned_secrets"]
         try:
-            replaced = rotation.former if former and (rotation := Unfinished.among(_values(folder))) else {}
+            replaced = rotation.former if former and (rotation := Unfinished.among(secrets_in(folder))) else {}
             return [_STAND_IN if name in planned else replaced.get(name) or _read(folder, str(name)) for name in terms]
         except Failure as failure:
             raise AnsibleLookupError(str(failure)) from None
@@ -46,7 +38,7 @@ class LookupModule(LookupBase):
 
 def _read(folder: str, name: str) -> str:
     if name.startswith(TYPED_SECRET_PREFIX):  # typed into the file, and so kept out of the inventory
-        return str(Environment(Path(folder)).platform.ckan.settings[name.removeprefix(TYPED_SECRET_PREFIX)])
-    if name not in _values(folder):
+        return str(environment_in(folder).platform.ckan.settings[name.removeprefix(TYPED_SECRET_PREFIX)])
+    if name not in (values := secrets_in(folder)):
         raise Failure(f"The environment has no secret {name}.")
-    return _values(folder)[name]
+    return values[name]

@@ -1,16 +1,14 @@
 """The file's people, organizations and collections, for the tasks that converge them."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
+from ansible_collections.dms.platform.plugins.plugin_utils.shared import environment_in, secrets_in
 from dmsctl import governance, institution, people, policies, transfers, webhooks
 from dmsctl.backup import folder, settings
-from dmsctl.environment import Environment
 from dmsctl.monitoring import alerting, targets
-from dmsctl.secrets.store import SecretStore
 
 DOCUMENTATION = """
 name: view
@@ -25,11 +23,11 @@ options:
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: dict[str, Any], **_: Any) -> list[str]:
-        environment = Environment(Path(variables["dms"]["folder"]))
+        environment = environment_in(place := str(variables["dms"]["folder"]))
         views: dict[str, Any] = {
             "access_groups": governance.access_groups,
             "accounts": people.accounts,
-            "alertmanager": lambda _: alerting.alertmanager_files(environment, SecretStore(environment).read()),
+            "alertmanager": lambda _: alerting.alertmanager_files(environment, secrets_in(place)),
             "backup": lambda _: settings.for_hosts(environment, variables["dms_run"]["software"][1]["versions"]),
             "backup_folder": lambda _: folder.packed(environment),
             "collections": governance.collections,
@@ -39,11 +37,11 @@ class LookupModule(LookupBase):
             "institution": institution.rules,
             "open_folders": policies.open_folders,
             "organizations": people.organizations,
-            "passwords": lambda topology: people.passwords(topology, SecretStore(environment).read()),
+            "passwords": lambda topology: people.passwords(topology, secrets_in(place)),
             "policies": policies.policies,
             "storage_quotas": people.storage_quotas,
             "targets": targets.targets,
-            "transfers": lambda _: transfers.rules(environment, SecretStore(environment).read()),
-            "webhooks": lambda _: webhooks.webhooks(environment, SecretStore(environment).read()),
+            "transfers": lambda _: transfers.rules(environment, secrets_in(place)),
+            "webhooks": lambda _: webhooks.webhooks(environment, secrets_in(place)),
         }
         return [json.dumps({term: views[term](environment.topology) for term in terms})]

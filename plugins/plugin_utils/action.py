@@ -12,7 +12,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from filelock import FileLock
 
-from ansible_collections.dms.platform.plugins.plugin_utils import session
+from ansible_collections.dms.platform.plugins.plugin_utils import session, shared
 from dmsctl.environment import Environment
 from dmsctl.errors import Failure
 from dmsctl.holder import Holder
@@ -38,7 +38,7 @@ class Action(ActionBase):
 
     @property
     def environment(self) -> Environment:
-        return Environment(Path(self.variables["dms"]["folder"]))
+        return shared.environment_in(str(self.variables["dms"]["folder"]))
 
     @property
     def holder(self) -> Holder:

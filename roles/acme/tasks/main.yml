@@ -6,7 +6,7 @@
       dms.platform.service:
         name: "{{ acme_name }}"
         files: >-
-          {{ {acme_script: {'content': lookup('template', 'acme.sh.j2'), 'mode': '0755'},
+          {{ {acme_script: {'template': 'acme.sh.j2', 'mode': '0755'},
           acme_ca_file: {'content': acme_site.acme.ca or ''}} }}
         units: "{{ {'dms-' ~ acme_name: acme_unit} }}"
 

@@ -18,7 +18,7 @@
           /etc/ckan/uwsgi.ini:
             content: "[uwsgi]\n{{ ckan_uwsgi | dms.platform.key_values }}"
           /usr/local/bin/ckan:
-            content: "{{ lookup('template', 'ckan.sh.j2') }}"
+            template: ckan.sh.j2
             mode: "0755"
 
     - name: Create CKAN's databases

@@ -19,10 +19,15 @@
       /etc/hadoop/log4j.properties:
         content: "{{ lookup('file', 'log4j.properties') }}\n"
       /usr/local/bin/hdfs:
-        content: "{{ lookup('template', 'hdfs.sh.j2') }}"
+        template: hdfs.sh.j2
         mode: "0755"
       /usr/local/bin/hadoop:
         link: hdfs
+
+- name: End, unless a SecondaryNameNode is left here from before failover
+  tags: hdfs
+  ansible.builtin.meta: end_role
+  when: not (hdfs_fails_over and 'secondary-namenode' in dms_run.leftovers[inventory_hostname].parts | default([]))
 
 - name: Stop the SecondaryNameNode, whose work the standby takes over
   tags: hdfs
@@ -30,4 +35,3 @@
     name: hdfs-secondary-namenode
     state: stopped
     enabled: false
-  when: hdfs_fails_over and 'secondary-namenode' in dms_run.leftovers[inventory_hostname].parts | default([])

@@ -11,11 +11,7 @@
 
 - name: Take HDFS out from under Ranger
   tags: hdfs
+  ansible.builtin.include_tasks:
+    file: first_to_leave_ranger.yml
+    apply: {tags: hdfs}
   when: hdfs_leaves_ranger
-  block:
-    - name: Bring the collections' ACLs up to date first
-      ansible.builtin.import_tasks: collections.yml
-      when: "'collections' in dms_host.parts"
-
-    - name: Take this NameNode out
-      ansible.builtin.import_tasks: leave_ranger.yml

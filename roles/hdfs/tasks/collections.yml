@@ -10,7 +10,7 @@
           /srv/dms/collections: {}
         files: >-
           {{ 'plugins/module_utils/collection_keeper.py' | dms.platform.host_program('collections')
-          | combine({'/usr/local/sbin/dms-collections': {'content': lookup('template', 'dms-collections.sh.j2'), 'mode': '0755'}}) }}
+          | combine({'/usr/local/sbin/dms-collections': {'template': 'dms-collections.sh.j2', 'mode': '0755'}}) }}
         units:
           hdfs-collections:
             description: Snapshots, checks and access rules of the collections

@@ -237,7 +237,7 @@ hdfs_rack_files:
     content: "{{ lookup('file', 'rack-of.sh') }}\n"
     mode: "0755"
   /etc/hadoop/racks:
-    content: "{{ lookup('template', 'racks.j2') }}"
+    template: racks.j2
 
 # Set hdfs_httpfs to its part, account, folders and secret, and hdfs_httpfs_own_site to where it listens.
 hdfs_httpfs_keytab: "{{ hdfs_httpfs.folder }}/httpfs.keytab"

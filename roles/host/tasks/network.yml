@@ -4,12 +4,12 @@
     name: host
     files:
       /etc/dms/hosts:
-        content: "{{ lookup('template', 'hosts.j2') }}"
+        template: hosts.j2
       /usr/local/lib/dms/merge-names:
         content: "{{ lookup('file', 'merge_names.py') }}\n"
         mode: "0755"
       /etc/dms/firewall.nft:
-        content: "{{ lookup('template', 'firewall.nft.j2') }}"
+        template: firewall.nft.j2
       /usr/local/share/ca-certificates/dms.crt:
         content: "{{ lookup('dms.platform.secret', 'ca/certificate') }}"
       /etc/dms/tls/host.crt:
@@ -17,7 +17,7 @@
       /etc/dms/tls/host.key:
         content: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/key') }}"
         secret: true
-      /etc/chrony/chrony.conf: "{{ {'content': lookup('template', 'chrony.conf.j2')} if dms.site.ntp else host_as_before }}"
+      /etc/chrony/chrony.conf: "{{ {'template': 'chrony.conf.j2'} if dms.site.ntp else host_as_before }}"
     units:
       dms-time:
         description: The site's time servers

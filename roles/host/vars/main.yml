@@ -26,8 +26,8 @@ host_system: "{{ dms_found.system.split()[0] }}"
 host_as_before: {as_before: true}
 host_site_files:
   /usr/local/share/ca-certificates/dms-site.crt: "{{ {'content': dms.site.authorities} if dms.site.authorities else host_as_before }}"
-  /etc/resolv.conf: "{{ {'content': lookup('template', 'resolv.conf.j2')} if dms.site.resolvers else host_as_before }}"
-  /etc/apt/apt.conf.d/95dms-proxy: "{{ {'content': lookup('template', 'apt-proxy.conf.j2')} if dms.site.proxy else host_as_before }}"
-  /etc/apt/sources.list: "{{ {'content': lookup('template', 'sources.list.j2')} if dms.site.mirrors else host_as_before }}"
+  /etc/resolv.conf: "{{ {'template': 'resolv.conf.j2'} if dms.site.resolvers else host_as_before }}"
+  /etc/apt/apt.conf.d/95dms-proxy: "{{ {'template': 'apt-proxy.conf.j2'} if dms.site.proxy else host_as_before }}"
+  /etc/apt/sources.list: "{{ {'template': 'sources.list.j2'} if dms.site.mirrors else host_as_before }}"
 host_stock_sources: >-
   {{ {'/etc/apt/sources.list.d/' ~ host_system ~ '.sources': {'content': ''} if dms.site.mirrors else host_as_before} }}

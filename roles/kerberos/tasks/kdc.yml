@@ -11,9 +11,9 @@
           /srv/dms/kerberos: {}
         files:
           /etc/krb5kdc/kdc.conf:
-            content: "{{ lookup('template', 'kdc.conf.j2') }}"
+            template: kdc.conf.j2
           /etc/krb5kdc/kadm5.acl:
-            content: "{{ lookup('template', 'kadm5.acl.j2') }}"
+            template: kadm5.acl.j2
           /etc/krb5kdc/health.keytab:
             base64: "{{ ['health/' ~ dms_host.fqdn] | dms.platform.keytab(dms.kerberos.realm, kerberos_seed) }}"
             secret: true

@@ -5,7 +5,7 @@
     name: landing-page
     files:
       /var/www/dms/index.html:
-        content: "{{ lookup('template', 'index.html.j2') }}"
+        template: index.html.j2
       /var/www/dms/ca.crt:
         content: "{{ lookup('dms.platform.secret', 'ca/certificate') }}"
       /var/www/dms/krb5.conf:

@@ -4,7 +4,7 @@ nginx_shares_ports: "{{ dms_run.members[inventory_hostname].parts | intersect(dm
 nginx_own_networks: "{{ ['127.0.0.1'] + (dms.admin_networks if dms_host.browser_port else []) }}"
 nginx_files:
   /etc/nginx/nginx.conf:
-    content: "{{ lookup('template', 'nginx.conf.j2') }}"
+    template: nginx.conf.j2
 nginx_client_files: "{{ nginx_watcher_files if 'monitoring' in dms_host.parts else {} }}"
 nginx_watcher_files:
   /etc/nginx/watcher.crt:

@@ -37,7 +37,7 @@
           /srv/dms/openldap: {}
         files:
           /etc/ldap/dms/slapd.conf:
-            content: "{{ lookup('template', 'slapd.conf.j2') }}"
+            template: slapd.conf.j2
           /etc/ldap/dms/host.key:
             content: "{{ lookup('dms.platform.secret', 'hosts/' ~ inventory_hostname ~ '/key') }}"
             secret: true

@@ -9,6 +9,10 @@
 - name: Learn the hosts' addresses
   ansible.builtin.meta: refresh_inventory
 
+- name: Go on with the servers as they are
+  ansible.builtin.meta: end_role
+  when: not (openstack_servers.absent or openstack_servers.to_resize or openstack_servers.booting or openstack_servers.grown)
+
 - name: Note the hosts that a check run does not start, and those to resize
   ansible.builtin.add_host:
     name: "{{ item[0] }}"

@@ -14,7 +14,7 @@
               {{ postgresql_base_settings | combine(postgresql_settings, postgresql_fixed_settings)
               | dms.platform.postgresql_conf }}
           /etc/postgresql/dms/pg_hba.conf:
-            content: "{{ lookup('template', 'pg_hba.conf.j2') }}"
+            template: pg_hba.conf.j2
           /etc/postgresql/dms/pg_ident.conf:
             content: "ckan ckan datastore_read\n"
 

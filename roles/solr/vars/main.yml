@@ -20,7 +20,7 @@ solr_for_ranger:
   user: ranger
   files:
     ranger_audits/core.properties: {content: "name=ranger_audits\n"}
-    ranger_audits/conf/solrconfig.xml: {content: "{{ lookup('template', 'audit.xml.j2') }}"}
+    ranger_audits/conf/solrconfig.xml: {template: audit.xml.j2}
     ranger_audits/conf/schema.xml:
       link: "{{ dms_run.releases.ranger }}/contrib/solr_for_audit_setup/conf/managed-schema"
 solr_for_atlas:
@@ -34,7 +34,7 @@ solr_for_atlas:
 solr_atlas_core:
   core.properties: {content: ""}
   conf/solrconfig.xml: {content: "{{ lookup('file', 'atlas-solrconfig.xml') }}\n"}
-  conf/schema.xml: {content: "{{ lookup('template', 'atlas-schema.xml.j2') }}"}
+  conf/schema.xml: {template: atlas-schema.xml.j2}
 
 solr_files:
   solr.xml: {link: "{{ solr_home }}/server/solr/solr.xml"}

@@ -18,7 +18,7 @@ vault_files:
   /etc/vault/loopback.nft:
     content: "{{ lookup('file', 'loopback.nft') }}\n"
   /usr/local/sbin/dms-vault:
-    content: "{{ lookup('template', 'dms-vault.sh.j2') }}"
+    template: dms-vault.sh.j2
     mode: "0755"
 
 # The ports are below 1024, so that no other account can listen there while Vault is down, and be sent its key.
