@@ -43,6 +43,8 @@ class InventoryModule(BaseInventoryPlugin):
         shared.preload(folder)
 
     def _fill(self, inventory: Any, model: Inventory) -> None:
+        for group in ("dms_absent", "dms_to_resize"):  # the provider fills them
+            inventory.add_group(group)
         for name, host in model.topology.hosts.items():
             inventory.add_host(name)
             for group in model.groups(host):

@@ -98,6 +98,7 @@ def test_collection_of_another_version_than_the_package_is_refused(checkout, ins
 def test_ansible_doc_reads_every_plugin(kind):
     folders = ("modules", "action") if kind == "module" else (kind,)
     names = {f"dms.platform.{file.stem}" for folder in folders for file in REPOSITORY.glob(f"plugins/{folder}/*.py")}
+    names.discard("dms.platform.in_session")  # no task names it
     if kind == "filter":  # a file has many
         names = set(json.loads(output("ansible-doc", "--json", "--type=filter", "--list", "dms.platform")))
     manuals = json.loads(output("ansible-doc", "--json", f"--type={kind}", *names))
