@@ -20,6 +20,7 @@ lazy from dmsctl.atomic import write_atomically
 
 FILE_NAME = "platform.yml"
 INVENTORIES = Path("inventories")
+_MISNAMED = "platform.y*ml*"  # .yaml, and the .yml.txt of a Windows editor
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,12 @@ def _read_id(file: Path) -> tuple[str, str]:
     return known, name
 
 
+def environment_names(file_pattern: str = FILE_NAME) -> list[str]:
+    return sorted({file.parent.name for file in INVENTORIES.glob(f"*/{file_pattern}", case_sensitive=False)})
+
+
 def find_environment(name_or_path: str | None) -> Environment:
-    known = sorted(file.parent.name for file in INVENTORIES.glob(f"*/{FILE_NAME}"))
+    known = environment_names() or environment_names(_MISNAMED)
     advice = suggest(name_or_path or "", known) if known else "Make one with: dmsctl init NAME"
     if not name_or_path:
         if len(known) != 1:
@@ -100,6 +105,9 @@ def find_environment(name_or_path: str | None) -> Environment:
     places = [path] if "/" in name_or_path or name_or_path in (".", "..") else [INVENTORIES / path, path]
     for place in places:
         folder = place.parent if place.name == FILE_NAME else place
-        if (folder / FILE_NAME).is_file():
+        if (folder / FILE_NAME).exists():
             return Environment(folder)
+    for place in places:
+        if other := place if place.is_file() else next(place.glob(_MISNAMED, case_sensitive=False), None):
+            raise BadInput(f"{other} is not named {FILE_NAME}.\n  Rename it, in a folder with the environment's name.")
     raise BadInput(f"There is no {FILE_NAME} in {' or '.join(map(str, places))}.\n  {advice}")

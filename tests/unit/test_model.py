@@ -126,7 +126,7 @@ def test_file_as_people_save_it_means_the_same(write, saved):
         (CLEAN.replace("  title", "\u00a0\u00a0title"), 7, "non-breaking"),
         (CLEAN.replace("domain: ", "domain:\u00a0"), 1, "non-breaking"),
         (f"```yaml\n{CLEAN}```", 1, "Markdown fence"),
-        (f"{CLEAN}---\n{CLEAN}", 8, "single document"),
+        (f"{CLEAN}---\n{CLEAN}", 9, "single document"),
         (f"{PORTAL}ckan: {{title: Data, open}}", 4, "text with a comma needs quotes"),
         (f"{PORTAL}ckan:\n  title: #1 portal", 5, "starts with # needs quotes"),
         (f"{PORTAL}ckan:\n  title: {{{{ name }}}}", 5, "quotes"),

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dmsctl.model.certificates import read_certificates
-from dmsctl.model.problems import Refused
+from dmsctl.model.certificates import ca_findings
+from dmsctl.model.problems import Finding
 from dmsctl.model.repository import kind_of, server_of
-from dmsctl.model.rules import Finding
 from dmsctl.model.topology import Topology
 
 _KINDS_FOR = {"region": ("s3", "swift"), "auth_url": ("swift",), "host_key": ("sftp",), "ca": ("s3", "swift", "rest")}
@@ -23,8 +22,4 @@ def findings(topology: Topology, folder: Path) -> Iterator[Finding]:
         yield ("backup", "auth_url"), "backup has no auth_url.", "Give Keystone's address, as in clouds.yaml."
     if kind == "sftp" and not backup.host_key and not topology.lab_host(server_of(backup.repository) or ""):
         yield ("backup", "host_key"), "backup has no host_key.", "Take it from ssh-keyscan, and check its fingerprint."
-    try:
-        if backup.ca:
-            read_certificates(folder, backup.ca)
-    except Refused as refusal:
-        yield ("backup", "ca"), f"backup.ca {refusal.predicate}.", refusal.advice
+    yield from ca_findings(("backup", "ca"), folder, backup.ca)

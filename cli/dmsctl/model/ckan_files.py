@@ -7,7 +7,8 @@ from pathlib import Path
 import yaml
 lazy from packaging.requirements import InvalidRequirement, Requirement
 
-from dmsctl.model.problems import Refused
+from dmsctl.model.document import parse_document, read_bounded
+from dmsctl.model.problems import InvalidFile, Refused
 
 _KINDS = ("dataset", "group", "organization")
 
@@ -21,12 +22,12 @@ class MetadataSchema:
 
 def read_schema(folder: Path, name: str) -> MetadataSchema:
     try:
-        content = (folder / name).read_bytes()
-        schema = json.loads(content) if name.endswith(".json") else yaml.safe_load(content)
+        content = read_bounded(folder / name)
+        schema = json.loads(content) if name.endswith(".json") else _typed_yaml(folder / name, content)
     except OSError as error:
         advice = "Give a path from the folder of platform.yml."
         raise Refused(f"names {name}, which cannot be read: {error.strerror}", advice) from None
-    except (ValueError, yaml.YAMLError) as error:
+    except (ValueError, RecursionError, InvalidFile, yaml.YAMLError) as error:
         raise Refused(f"names {name}, which is not valid: {' '.join(str(error).split())}", "Correct it.") from None
     for kind in _KINDS:
         if isinstance(schema, dict) and isinstance(schema.get(f"{kind}_type"), str):
@@ -35,6 +36,11 @@ def read_schema(folder: Path, name: str) -> MetadataSchema:
         f"names {name}, which is not a scheming schema",
         "It needs dataset_type, group_type or organization_type.",
     )
+
+
+def _typed_yaml(file: Path, content: bytes) -> object:
+    parse_document(file, content)  # for its limits
+    return yaml.safe_load(content)
 
 
 def read_extension(folder: Path, text: str) -> Path | str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from dmsctl.model.problems import suggest
-from dmsctl.model.rules import Finding, replication_findings
+from dmsctl.model.problems import Finding, Unknown
+from dmsctl.model.rules import replication_findings
 from dmsctl.model.topology import Topology
 
 
@@ -23,22 +23,20 @@ def path_findings(topology: Topology) -> Iterator[Finding]:
 def member_findings(topology: Topology) -> Iterator[Finding]:
     platform = topology.platform
     groups = {platform.project, *platform.organizations}
+    known = sorted({*groups, *platform.users})
     for name, collection in platform.collections.items():
         for key, members in (("read", collection.read), ("write", collection.write)):
             for index, member in enumerate(members):
                 path, has = ("collections", name, key, index), f"collections.{name}.{key} has {member}"
                 if member not in groups and member not in platform.users:
-                    advice = suggest(member, sorted({*groups, *platform.users}))
+                    advice = Unknown(member, known)
                     yield path, f"{has}, which is neither an organization nor a user.", advice
                 elif member in groups and member in platform.users:
                     yield path, f"{has}, which is both an organization and a user.", "Rename the organization."
 
 
 def placement_findings(topology: Topology) -> Iterator[Finding]:
-    collections = topology.platform.collections
-    if collections and "namenode" not in topology.services:
-        yield ("collections",), "collections needs namenode, which no host runs.", "Add HDFS to the hosts."
-    for name, collection in collections.items():
+    for name, collection in topology.platform.collections.items():
         if (collection.read or collection.write) and "keycloak" not in topology.services:
             message = f"collections.{name} has readers or writers, and no host runs keycloak."
             yield ("collections", name), message, "Add keycloak to a host's services; HDFS gets its groups there."

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from dmsctl.model.problems import KeyPath
+from dmsctl.model.problems import Finding, KeyPath
 from dmsctl.model.topology import Host, Topology
 
 _QUORUMS = (3, 5)
 _ADVICE = "Failover takes two namenode hosts and three journalnode hosts."
 
 
-def findings(topology: Topology) -> Iterator[tuple[KeyPath, str, str]]:
+def findings(topology: Topology) -> Iterator[Finding]:
     namenodes, journals = topology.running("namenode"), topology.running("journalnode")
     if len(namenodes) > (2 if journals else 1):
         yield _at(namenodes[-1]), f"{_where('namenode', namenodes)}, and {_where('journalnode', journals)}.", _ADVICE

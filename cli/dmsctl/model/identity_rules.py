@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from dmsctl.model.problems import suggest
-from dmsctl.model.rules import Finding
+from dmsctl.model.problems import Finding, Unknown
 from dmsctl.model.topology import Topology
 
 OAUTH2 = "ckan.oauth2."
@@ -24,7 +23,7 @@ def people_findings(topology: Topology) -> Iterator[Finding]:
     for name, user in platform.users.items():
         for unknown in (organization for organization in user.organizations if organization not in known):
             message = f"users.{name} is in {unknown}, which is not under organizations."
-            yield ("users", name, "organizations", unknown), message, suggest(unknown, known)
+            yield ("users", name, "organizations", unknown), message, Unknown(unknown, known)
         if user.email and (first := names_by_email.setdefault(user.email.lower(), name)) != name:
             message = f"users.{name} has the same e-mail address as users.{first}."
             yield ("users", name, "email"), message, "CKAN allows one account for each address."
@@ -32,8 +31,6 @@ def people_findings(topology: Topology) -> Iterator[Finding]:
 
 def sign_in_findings(topology: Topology) -> Iterator[Finding]:
     platform, has_keycloak = topology.platform, "keycloak" in topology.services
-    if platform.users and not has_keycloak:
-        yield ("users",), "users needs keycloak, which no host runs.", "Add keycloak to a host's services."
     for key in (key for key in _ACCESS_KEYS if has_keycloak and key in platform.hdfs.settings):
         advice = "Who may read what depends on it; take the line out."
         yield ("hdfs", "settings", key), f"hdfs.settings.{key} is set by the platform when it has keycloak.", advice

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from dmsctl.model.problems import suggest
-from dmsctl.model.rules import Finding
+from dmsctl.model.problems import Finding, Unknown
 from dmsctl.model.topology import Topology
 
 
@@ -20,15 +19,10 @@ def findings(topology: Topology) -> Iterator[Finding]:
     if institution.issuer and institution.confirm_every >= institution.unconfirmed_for:
         message = "institution.unconfirmed_for would end before the provider is asked again."
         yield ("institution", "unconfirmed_for"), message, "Make it longer than confirm_every."
-    known = [platform.project, *platform.organizations]
+    known = dict.fromkeys([platform.project, *platform.organizations])
     for name in (name for name in institution.organizations if name not in known):
         message = f"institution.organizations has {name}, which is not under organizations."
-        yield ("institution", "organizations", name), message, suggest(name, known)
+        yield ("institution", "organizations", name), message, Unknown(name, known)
     for name in institution.people.keys() & platform.users.keys():
         message = f"institution.people has {name}, who is under users."
         yield ("institution", "people", name), message, "A name is either the institution's or the file's."
-
-
-def placement_findings(topology: Topology) -> Iterator[Finding]:
-    if topology.platform.institution and "keycloak" not in topology.services:
-        yield ("institution",), "institution needs keycloak, which no host runs.", "Add keycloak to a host's services."

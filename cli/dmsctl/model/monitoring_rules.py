@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dmsctl.model.certificates import read_certificates
-from dmsctl.model.problems import Refused
-from dmsctl.model.rules import Finding
+from dmsctl.model.certificates import ca_findings
+from dmsctl.model.problems import Finding
 from dmsctl.model.sections.monitoring import AlertMail, AlertWebhook
 from dmsctl.model.topology import Topology
 
@@ -39,11 +38,7 @@ def findings(topology: Topology, folder: Path) -> Iterator[Finding]:
         message = "monitoring.mail has nobody to write to."
         yield ("monitoring", "mail"), message, "Add to: with an address, or give an admin an email."
     for key, receiver in _receivers(topology).items():
-        try:
-            if receiver.ca:
-                read_certificates(folder, receiver.ca)
-        except Refused as refusal:
-            yield ("monitoring", *key.split("."), "ca"), f"monitoring.{key}.ca {refusal.predicate}.", refusal.advice
+        yield from ca_findings(("monitoring", *key.split("."), "ca"), folder, receiver.ca)
 
 
 def placement_findings(topology: Topology) -> Iterator[Finding]:

@@ -54,7 +54,7 @@ Region = Annotated[str, matching("[A-Za-z0-9_-]+", "a region", "Write it like eu
 HostKeys = Annotated[
     list[Annotated[str, Kind("SSH public key", _host_key, {"type": "string"})]],
     Listed,
-    BeforeValidator(lambda value: re.findall(r"(?m)^\s*([^#\s].*)", value) if isinstance(value, str) else value),
+    BeforeValidator(lambda value: re.findall(r"(?m)^[^\S\n]*([^#\s].*)", value) if isinstance(value, str) else value),
 ]
 SourceUrl = Annotated[
     Line, _place(_SERVERS, "Give an https://, ftp://, sftp:// or s3:// address."), AfterValidator(_without_query)

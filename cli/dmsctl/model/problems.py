@@ -1,13 +1,27 @@
 """Mistakes in an environment file."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from dmsctl.errors import BadInput
 
 KeyPath = tuple[str | int, ...]
+
+_MOST_LISTED = 60
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """In place of advice that takes a comparison with each choice, of which there may be thousands."""
+
+    word: str
+    choices: Collection[str]
+
+
+Finding = tuple[KeyPath, str, str | Unknown]
+"""Where a rule is broken, the message, and the advice."""
 
 
 @dataclass(frozen=True, order=True)
@@ -47,5 +61,7 @@ def closest(word: str, choices: Iterable[str]) -> list[str]:
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
-    meant = nearest(word, choices)
-    return f"Did you mean {meant}?" if meant else f"Choose from: {', '.join(choices)}."
+    if meant := nearest(word, choices):
+        return f"Did you mean {meant}?"
+    more = f", and {len(choices) - _MOST_LISTED} more" if len(choices) > _MOST_LISTED else ""
+    return f"Choose from: {', '.join(choices[:_MOST_LISTED])}{more}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dmsctl.model.rules import Finding
+from dmsctl.model.problems import Finding
 from dmsctl.model.topology import Topology
 from dmsctl.model.values import GB
 

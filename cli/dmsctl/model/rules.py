@@ -1,17 +1,25 @@
 """Mistakes that no single value shows."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from dmsctl.model import failover_rules
 from dmsctl.model.certificates import read_certificates
 from dmsctl.model.ckan_files import read_extension, read_schema
-from dmsctl.model.problems import KeyPath, Refused, dotted
+from dmsctl.model.problems import Finding, KeyPath, Refused, dotted
 from dmsctl.model.topology import Site, Topology, names_of
 from dmsctl.model.values import format_size
 from dmsctl.services import SERVICES
 
-Finding = tuple[KeyPath, str, str]
+_SERVICE_FOR_SECTION = {
+    "users": "keycloak",
+    "institution": "keycloak",
+    "collections": "namenode",
+    "webhooks": "atlas",
+    **dict.fromkeys(("hpc", "sources", "transfers", "streams"), "nifi"),
+}
+_HOW_TO_ADD = {"namenode": "Add HDFS to the hosts.", "nifi": "Add nifi and vault to a host's services."}
 
 
 def host_findings(topology: Topology) -> Iterator[Finding]:
@@ -25,7 +33,7 @@ def host_findings(topology: Topology) -> Iterator[Finding]:
                     f"hosts.{key} and hosts.{first} both make {name}.",
                     "Rename one of them.",
                 )
-        for service in {service for service in entry.services if entry.services.count(service) > 1}:
+        for service in (service for service, times in Counter(entry.services).items() if times > 1):
             yield ("hosts", key, "services"), f"hosts.{key} lists {service} twice.", "Keep one."
 
 
@@ -39,6 +47,10 @@ def placement_findings(topology: Topology) -> Iterator[Finding]:
         for missing in (need for need in service.needs if need not in topology.services):
             message = f"{name} needs {missing}, which no host runs."
             yield ("hosts", hosts[0].key, "services"), message, f"Add {missing} to a host's services."
+    for section, needed in _SERVICE_FOR_SECTION.items():
+        if getattr(topology.platform, section) and needed not in topology.services:
+            advice = _HOW_TO_ADD.get(needed, f"Add {needed} to a host's services.")
+            yield (section,), f"{section} needs {needed}, which no host runs.", advice
     yield from failover_rules.findings(topology)
     yield from replication_findings(topology, ("hdfs", "replication"), topology.replication)
     for host in topology.running("ckan")[:1]:

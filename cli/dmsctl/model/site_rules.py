@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dmsctl.model.certificates import read_certificates
-from dmsctl.model.problems import Refused
-from dmsctl.model.rules import Finding
+from dmsctl.model.certificates import ca_findings
+from dmsctl.model.problems import Finding
 from dmsctl.model.topology import Topology
 
 _MOST_RESOLVERS = 3
@@ -14,10 +13,7 @@ _MOST_RESOLVERS = 3
 def findings(topology: Topology, folder: Path) -> Iterator[Finding]:
     site = topology.platform.site
     for index, name in enumerate(site.ca):
-        try:
-            read_certificates(folder, name)
-        except Refused as refusal:
-            yield ("site", "ca", index), f"site.ca {refusal.predicate}.", refusal.advice
+        yield from ca_findings(("site", "ca", index), folder, name)
     if len(site.resolvers) > _MOST_RESOLVERS:
         yield ("site", "resolvers"), "site.resolvers has more than a host asks.", f"Keep {_MOST_RESOLVERS}."
     if site.apt_security_mirror and not site.apt_mirror:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from dmsctl.model.problems import suggest
-from dmsctl.model.rules import Finding
+from dmsctl.model.problems import Finding, Unknown
 from dmsctl.model.topology import Topology
 from dmsctl.services import STREAM_PORTS
 
@@ -17,17 +16,12 @@ def findings(topology: Topology) -> Iterator[Finding]:
         collection, user = platform.collections.get(stream.collection), platform.users.get(stream.user)
         if not collection:
             message = f"streams.{name}.collection is {stream.collection}, which is not under collections."
-            yield ("streams", name, "collection"), message, suggest(stream.collection, platform.collections)
+            yield ("streams", name, "collection"), message, Unknown(stream.collection, platform.collections)
         if not user:
             message = f"streams.{name}.user is {stream.user}, who is not under users."
-            yield ("streams", name, "user"), message, suggest(stream.user, platform.users)
+            yield ("streams", name, "user"), message, Unknown(stream.user, platform.users)
         elif collection and not (
             user.admin or {stream.user, platform.project, *user.organizations} & {*collection.write}
         ):
             message = f"streams.{name}.user is {stream.user}, who may not write to {stream.collection}."
             yield ("streams", name, "user"), message, f"Add them to collections.{stream.collection}.write."
-
-
-def placement_findings(topology: Topology) -> Iterator[Finding]:
-    if topology.platform.streams and "nifi" not in topology.services:
-        yield ("streams",), "streams needs nifi, which no host runs.", "Add nifi and vault to a host's services."

@@ -70,16 +70,16 @@ class Topology:
         hosts: dict[str, Host] = {}
         placed: set[str] = set()
         for key, entry in self.platform.hosts.items():
+            every = [*parts_of(entry.services, self.services), *self._chosen_parts(entry)]
             for number, name in enumerate(names_of(key, entry), 1):
-                parts, stores = self._parts(entry, placed)
+                parts, stores = self._parts(every, placed)
                 fqdn = f"{name}.{self.platform.domain}"
                 hosts[name] = Host(name, fqdn, key, number, entry, parts, entry.memory or memory, stores)
                 placed.update(parts)
         return hosts
 
-    def _parts(self, entry: HostEntry, placed: set[str]) -> tuple[list[str], list[Store]]:
+    def _parts(self, every: list[str], placed: set[str]) -> tuple[list[str], list[Store]]:
         """`placed` has the parts of the hosts before this one."""
-        every = [*parts_of(entry.services, self.services), *self._chosen_parts(entry)]
         parts = [part for part in every if not (TABLE[part].once and part in placed)]
         rows = (TABLE[part] for part in parts if not (TABLE[part].redundant and part in placed))
         stores = [row.store for row in rows if row.store]
@@ -128,8 +128,8 @@ class Topology:
 
     def lab_host(self, name: str) -> Host | None:
         """A lab's own host can stand in for a cluster. Its key is made with it, so the file cannot have it."""
-        named = (host for host in self.hosts.values() if name in (host.name, host.fqdn))
-        return next(named, None) if self.platform.provider == "lab" else None
+        host = self.hosts.get(name.removesuffix(f".{self.platform.domain}"))
+        return host if self.platform.provider == "lab" else None
 
     @cached_property
     def sites(self) -> dict[str, Site]:
@@ -148,7 +148,15 @@ class Topology:
         return [site for site in self.sites.values() if site.host is host]
 
     def running(self, part: str) -> list[Host]:
-        return [host for host in self.hosts.values() if part in host.parts]
+        return self._hosts_by_part.get(part, [])
+
+    @cached_property
+    def _hosts_by_part(self) -> dict[str, list[Host]]:
+        found: dict[str, list[Host]] = {}
+        for host in self.hosts.values():
+            for part in dict.fromkeys(host.parts):
+                found.setdefault(part, []).append(host)
+        return found
 
     @property
     def backup_leader(self) -> str | None:

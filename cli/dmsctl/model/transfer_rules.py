@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ansible_collections.dms.platform.extensions.transfers import addresses
-from dmsctl.model.certificates import read_certificates
-from dmsctl.model.problems import KeyPath, Refused, dotted, suggest
-from dmsctl.model.rules import Finding
+from dmsctl.model.certificates import ca_findings
+from dmsctl.model.problems import Finding, KeyPath, Unknown, dotted
 from dmsctl.model.sections.transfers import Source, SshServer
 from dmsctl.model.topology import Topology
 
@@ -28,13 +27,13 @@ def findings(topology: Topology, folder: Path) -> Iterator[Finding]:
         yield from _key_findings(topology, ("hpc", name), cluster)
         if cluster.jump:
             yield from _key_findings(topology, ("hpc", name, "jump"), cluster.jump)
-    members = sorted({platform.project, *platform.organizations, *platform.users})
+    members = dict.fromkeys(sorted({platform.project, *platform.organizations, *platform.users}))
     for name, source in platform.sources.items():
         yield from _source_findings(("sources", name), source, folder)
         for index, member in enumerate(source.read):
             if member not in members:
                 message = f"sources.{name}.read has {member}, which is neither an organization nor a user."
-                yield ("sources", name, "read", index), message, suggest(member, members)
+                yield ("sources", name, "read", index), message, Unknown(member, members)
     for name in platform.transfers:
         yield from _standing_findings(topology, name)
 
@@ -54,11 +53,7 @@ def _source_findings(path: KeyPath, source: Source, folder: Path) -> Iterator[Fi
         yield (*path, "host_key"), f"{name} has no host_key.", _SCAN
     if source.login in ("password", "key") and not source.user:
         yield (*path, "login"), f"{name} has a {source.login} and no user.", "Add user."
-    try:
-        if source.ca:
-            read_certificates(folder, source.ca)
-    except Refused as refusal:
-        yield (*path, "ca"), f"{name}.ca {refusal.predicate}.", refusal.advice
+    yield from ca_findings((*path, "ca"), folder, source.ca)
 
 
 def _standing_findings(topology: Topology, name: str) -> Iterator[Finding]:
@@ -66,24 +61,20 @@ def _standing_findings(topology: Topology, name: str) -> Iterator[Finding]:
     transfer = platform.transfers[name]
     if transfer.user not in platform.users:
         message = f"transfers.{name}.user is {transfer.user}, who is not under users."
-        yield ("transfers", name, "user"), message, suggest(transfer.user, platform.users)
+        yield ("transfers", name, "user"), message, Unknown(transfer.user, platform.users)
     source, target = addresses.parse(transfer.source), addresses.parse(transfer.target)
     for side, address in (("source", source), ("target", target)):
         section = {"hpc": "hpc", "source": "sources"}.get(address.kind)
         if section and address.name not in (known := getattr(platform, section)):
             message = f"transfers.{name}.{side} names {address.name}, which is not under {section}."
-            yield ("transfers", name, side), message, suggest(address.name, known)
+            yield ("transfers", name, side), message, Unknown(address.name, known)
     if source.holds(target):
         message = f"transfers.{name}.target is inside its source, so it would copy its own copies."
         yield ("transfers", name, "target"), message, "Put them side by side."
 
 
 def placement_findings(topology: Topology) -> Iterator[Finding]:
-    platform = topology.platform
-    for section in ("hpc", "sources", "transfers"):
-        if getattr(platform, section) and "nifi" not in topology.services:
-            yield (section,), f"{section} needs nifi, which no host runs.", "Add nifi and vault to a host's services."
-    for name, transfer in platform.transfers.items():
+    for name, transfer in topology.platform.transfers.items():
         for side in ("source", "target"):
             service = _SERVICE_FOR.get(addresses.parse(getattr(transfer, side)).kind)
             if service and service not in topology.services:

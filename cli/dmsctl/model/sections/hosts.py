@@ -39,7 +39,7 @@ class ServerOptions(Section):
     """Set for all servers under `openstack`, or for one host."""
 
     flavor: Line | None = None
-    """The servers' OpenStack flavor. Default: required for OpenStack"""
+    """The servers' OpenStack flavor. Default: required under `openstack`, unless each host has one"""
     availability_zones: Lines = []
     """Hosts with a `count` take them in turn. Each is a rack of HDFS, with any provider. Default: the cloud's choice"""
     volume_type: Line | None = None
