@@ -8,7 +8,18 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import catalogue, converging, gateway, lasting, moving, provisioning, restoring, scale, transfers
+from benchmarks import (
+    catalogue,
+    converging,
+    gateway,
+    lasting,
+    moving,
+    provisioning,
+    restoring,
+    scale,
+    startup,
+    transfers,
+)
 from benchmarks.comparison import Comparison
 from dmsctl.process import run
 
@@ -29,6 +40,8 @@ def on_a_lab(
 
 
 SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
+    "startup": startup.compare,
+    "large-files": startup.growth,
     "small": partial(on_a_lab, INVENTORIES / "small/platform.yml", [converging.compare, transfers.compare]),
     "scale": partial(on_a_lab, INVENTORIES / "lab/platform.yml", [scale.compare]),
     "catalogue": partial(on_a_lab, Path(__file__).with_name("catalogue.yml"), [catalogue.compare]),

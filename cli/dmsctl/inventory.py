@@ -51,7 +51,7 @@ class Inventory:
             "ansible_host": endpoint.ssh_address or host.name,
             "ansible_ssh_common_args": shlex.join(arguments),
         }
-        return {**self._shared, **connection, "dms_host": self._host(host)}
+        return {**self._shared, **connection, "dms": self._platform_for(host), "dms_host": self._host(host)}
 
     def url(self, host: Host, part: str) -> str | None:
         template = TABLE[part].url
@@ -85,9 +85,19 @@ class Inventory:
             "ansible_python_interpreter": "/usr/bin/python3",
             "ansible_ssh_args": "-o ControlMaster=auto -o ControlPersist=60s",  # no -C: releases are compressed
             "ansible_control_path": control_path(self.environment).replace("%", "%%"),
-            "dms": self._platform(),
         }
 
+    def _platform_for(self, host: Host) -> dict[str, Any]:
+        """A list of all hosts goes only to those that use it, or the inventory would grow with their square."""
+        platform = dict(self._platform)
+        if "kerberos" in host.parts:
+            principals = [name for each in self.topology.hosts.values() for name in self._principals(each)]
+            platform["kerberos"] = platform["kerberos"] | {"principals": principals}
+        if "namenode" in host.parts:
+            platform["hdfs"] = platform["hdfs"] | hdfs.for_namenodes(self.topology)
+        return platform
+
+    @cached_property
     def _platform(self) -> dict[str, Any]:
         topology = self.topology
         platform: dict[str, Any] = {
@@ -109,8 +119,7 @@ class Inventory:
             "subject_prefix": people.SUBJECT_PREFIX,
         }
         for kdc in topology.running("kerberos"):
-            principals = [name for host in topology.hosts.values() for name in self._principals(host)]
-            platform["kerberos"] = {"realm": topology.realm, "kdc": kdc.fqdn, "principals": principals}
+            platform["kerberos"] = {"realm": topology.realm, "kdc": kdc.fqdn}
         if "namenode" in topology.services:
             platform["hdfs"] = hdfs.for_roles(topology)
         for gateway in topology.running("hdfs-gateway"):

@@ -82,7 +82,7 @@ hdfs_transfers:
   hadoop.proxyuser.transfers.users: dms-verify
 
 hdfs_site: >-
-  {{ hdfs_plain_site | combine(hdfs_failover_site if hdfs_fails_over else {}, hdfs_rack_site if dms.hdfs.racks else {}) }}
+  {{ hdfs_plain_site | combine(hdfs_failover_site if hdfs_fails_over else {}, hdfs_rack_site if dms.hdfs.has_racks else {}) }}
 hdfs_plain_site:
   dfs.replication: "{{ dms.hdfs.replication }}"
   dfs.cluster.administrators: hdfs supergroup
