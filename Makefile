@@ -3,7 +3,7 @@ LAB_PACKAGES = curl debian-archive-keyring iproute2 krb5-user maven mmdebstrap m
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up down test test-long test-release lint unit bench locks lab-packages
+.PHONY: up down test test-long test-release lint unit bench locks reference lab-packages
 
 up: .venv lab-packages ## Boot, deploy and verify the lab
 	$(if $(filter lab-full,$(ENV)),@scripts/install-system-packages skopeo umoci)
@@ -41,6 +41,9 @@ locks: .venv lab-packages ## Resolve the shipped lock files again
 	uv pip compile -q --universal --python-version 3.15 --generate-hashes --no-header --no-annotate \
 		--group dev pyproject.toml -o requirements.lock
 	python -m dmsctl.artifacts
+
+reference: .venv ## Write the tables of docs/settings.md and the editors' schema from the model
+	python -m dmsctl.reference
 
 lab-packages:
 	@scripts/install-system-packages $(LAB_PACKAGES)

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=platform.schema.json
 # One file describes the whole platform. Check it with `dmsctl validate`, and build it with `dmsctl apply`.
 # Sizes are binary: 10 GB is 10 GiB.
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 # The small platform on the test cloud that `make cloud-up` starts.
 provider: openstack
 domain: cloud.test

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 # The lab, with Atlas 2.4, Ranger and NiFi from Apache's downloads and Hue from its image: make up ENV=lab-full
 provider: lab
 domain: lab-full.test

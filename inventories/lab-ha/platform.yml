@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 # HDFS with failover: it serves while any one host but `admin` is away.
 provider: lab
 domain: ha.test

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 # What `make up` builds.
 provider: lab
 domain: lab.test

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 # A research project's platform on OpenStack, in the shape that the HiDALGO2 project runs.
 provider: openstack
 domain: dms.example.org

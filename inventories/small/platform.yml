@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 # CKAN and HDFS alone, with no accounts but admin.
 provider: lab
 domain: lab.test

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../cli/dmsctl/platform.schema.json
 ---
 domain: hdfs.test
 hosts:

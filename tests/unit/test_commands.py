@@ -1,11 +1,8 @@
 import json
-import re
 import shutil
 from pathlib import Path
 
 import pytest
-
-from dmsctl.model.schema import Platform
 
 BROKEN = "domain: a.test\nhosts:\n  web: {services: [ckn]}\n"
 
@@ -63,13 +60,6 @@ def test_folder_is_an_inventory_whose_text_stays_text(run, trial):
 def test_invalid_inventory_fails_plain_ansible(run, trial, write):
     write(BROKEN)
     assert "Did you mean ckan?" in " ".join(run("ansible", "-i", str(trial), "all", "--list-hosts", expect=1).split())
-
-
-def test_manual_names_every_key():
-    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    schema = Platform.model_json_schema()
-    keys = {key for section in (schema, *schema["$defs"].values()) for key in section["properties"]}
-    assert keys - set(re.findall(r"\w+", " ".join(re.findall("`([^`]+)`", manual)))) == set()
 
 
 def test_copy_with_the_original_id_cannot_act_on_the_original(run, trial):

@@ -11,6 +11,7 @@ from pathlib import Path
 from ansible_collections.dms.platform.plugins.module_utils.backup import state
 from ansible_collections.dms.platform.plugins.module_utils.backup.catalog import Record
 from ansible_collections.dms.platform.plugins.module_utils.backup.restic import Repository
+from dmsctl import editor_schema
 from dmsctl.atomic import write_atomically
 from dmsctl.backup.rekeying import keys_back_from, password_of
 from dmsctl.backup.target import folder_of
@@ -27,7 +28,8 @@ def contents(environment: Environment) -> tuple[list[Path], dict[str, int]]:
     top, store = environment.folder.resolve(), SecretStore(environment)
     keys = (*store.key_files.candidates(), *store.key_files.retired())
     repository = folder_of(environment) if environment.platform.backup else None
-    unwanted = {path.resolve() for path in (top / ".git", *keys, repository) if path}
+    schema = top / editor_schema.SHIPPED.name  # apply makes it, so plan could not tell what a backup would hold
+    unwanted = {path.resolve() for path in (top / ".git", schema, *keys, repository) if path}
     sizes: dict[Path, int] = {}
     for folder, inner, names in os.walk(top):
         inner[:] = [name for name in inner if Path(folder, name) not in unwanted]

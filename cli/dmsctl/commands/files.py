@@ -1,6 +1,7 @@
 """init, validate and show: the commands that need only the file."""
 
 import re
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from dmsctl.model.monitoring_rules import alert_mail, recipients
 from dmsctl.model.problems import InvalidFile
 from dmsctl.model.settings import is_confidential
 from dmsctl.model.topology import Topology
+lazy from dmsctl import editor_schema
 lazy from dmsctl.flows import flows
 lazy from dmsctl.people import organizations, quota_of
 
@@ -30,7 +32,8 @@ def init(name: str, as_json: bool) -> None:
     environment.folder.mkdir(parents=True, exist_ok=True)
     label = re.sub("[^a-z0-9]+", "-", environment.name.lower()).strip("-")
     environment.file.write_text(_STARTER.read_text().replace("NAME.test", f"{label}.test"))
-    written = [str(environment.file)]
+    editor_schema.refresh(environment)
+    written = [str(environment.file), str(environment.folder / editor_schema.SHIPPED.name)]
     if not Path("ansible.cfg").exists():
         # With no default inventory, since a forgotten -i must not reach production.
         Path("ansible.cfg").write_text(re.sub(r"(?m)^inventory = .*\n", "", (COLLECTION / "ansible.cfg").read_text()))
@@ -38,7 +41,7 @@ def init(name: str, as_json: bool) -> None:
     if as_json:
         print_json({"written": written})
     else:
-        results.print(f"Wrote {' and '.join(written)}. Edit the file, then: dmsctl apply -e {environment.handle}")
+        results.print(f"Wrote {', '.join(written)}.\nEdit the first, then: dmsctl apply -e {environment.handle}")
 
 
 def validate(environment: Environment, as_json: bool) -> int:
@@ -62,7 +65,7 @@ def show(environment: Environment, as_json: bool) -> None:
     if as_json:
         print_json(shown)
     else:
-        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True, default_flow_style=None), end="")
+        yaml.dump(shown, sys.stdout, yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
 def show_flows(environment: Environment, as_json: bool) -> None:
