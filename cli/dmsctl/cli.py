@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from dmsctl import completion
 from dmsctl.errors import Failure
 lazy from dmsctl.environment import Environment, find_environment
 
@@ -22,7 +23,13 @@ secret = typer.Typer(help="List, read and set the environment's secrets.", no_ar
 
 Env = Annotated[
     str | None,
-    typer.Option("--env", "-e", envvar="DMSCTL_ENV", help="A name under ./inventories, or a path."),
+    typer.Option(
+        "--env",
+        "-e",
+        envvar="DMSCTL_ENV",
+        help="A name under ./inventories, or a path.",
+        autocompletion=completion.environments,
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -41,9 +48,17 @@ Bundle = Annotated[
     Path | None, typer.Option("--bundle", help="Take all software from this bundle, and ask no registry.")
 ]
 PlanOnly = Annotated[bool, typer.Option("--plan", help="Only show what it would do.")]
-Limit = Annotated[str | None, typer.Option("--limit", "-l", help="Only these hosts, as an Ansible pattern.")]
-SkipTags = Annotated[str | None, typer.Option(help="Not these roles.")]
-Tags = Annotated[str | None, typer.Option("--tags", "-t", help="Only these roles, such as host,ckan.")]
+Limit = Annotated[
+    str | None,
+    typer.Option("--limit", "-l", help="Only these hosts, as an Ansible pattern.", autocompletion=completion.hosts),
+]
+SkipTags = Annotated[str | None, typer.Option(help="Not these roles.", autocompletion=completion.tags)]
+Tags = Annotated[
+    str | None,
+    typer.Option("--tags", "-t", help="Only these roles, such as host,ckan.", autocompletion=completion.tags),
+]
+Host = Annotated[str, typer.Argument(help="A host's name.", autocompletion=completion.hosts)]
+SecretName = Annotated[str, typer.Argument(help="Such as ckan/api-token.", autocompletion=completion.secrets)]
 
 
 class Rotated(StrEnum):
@@ -88,6 +103,14 @@ def show(
 
 
 @app.command()
+def schema() -> None:
+    """Print the JSON Schema of platform.yml, for editors."""
+    from dmsctl import editor_schema
+
+    print(editor_schema.SHIPPED.read_text(), end="")
+
+
+@app.command()
 def plan(
     env: Env = None,
     limit: Limit = None,
@@ -122,6 +145,7 @@ def apply(
     ] = False,
 ) -> None:
     """Build the platform, or bring it back to what the file says."""
+    from dmsctl import editor_schema
     from dmsctl.bundle import using
     from dmsctl.commands import converge
 
@@ -129,6 +153,7 @@ def apply(
         return converge.reserve_addresses(_environment(env), as_json, verbose)
     with using(environment := _environment(env), bundle):
         code = converge.apply(environment, converge.selection(limit, tags, skip_tags), verify, as_json, verbose)
+    editor_schema.refresh(environment)
     raise typer.Exit(code)
 
 
@@ -167,7 +192,7 @@ def status(env: Env = None, as_json: Json = False, verbose: Verbose = 0) -> None
 
 @app.command()
 def ssh(
-    host: str,
+    host: Host,
     command: Annotated[
         list[str] | None, typer.Argument(help="After --: a program and its arguments, or one shell line.")
     ] = None,
@@ -181,9 +206,12 @@ def ssh(
 
 @app.command()
 def logs(
-    service: Annotated[str, typer.Argument(help="A service, a part or a unit, as status lists them.")],
+    service: Annotated[
+        str,
+        typer.Argument(help="A service, a part or a unit, as status lists them.", autocompletion=completion.services),
+    ],
     env: Env = None,
-    host: Annotated[str | None, typer.Option(help="Only this host.")] = None,
+    host: Annotated[str | None, typer.Option(help="Only this host.", autocompletion=completion.hosts)] = None,
     lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many from each host.")] = 100,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
 ) -> None:
@@ -207,10 +235,18 @@ def exec_(
 @app.command()
 def restart(
     service: Annotated[
-        str | None, typer.Argument(help="A service, a part or a unit, as status lists them.", show_default="all")
+        str | None,
+        typer.Argument(
+            help="A service, a part or a unit, as status lists them.",
+            autocompletion=completion.services,
+            show_default="all",
+        ),
     ] = None,
     env: Env = None,
-    hosts: Annotated[list[str] | None, typer.Option("--host", help="Only this host; can be repeated.")] = None,
+    hosts: Annotated[
+        list[str] | None,
+        typer.Option("--host", help="Only this host; can be repeated.", autocompletion=completion.hosts),
+    ] = None,
     reboot: Annotated[bool, typer.Option("--reboot", help="Reboot the hosts that run it.")] = False,
     plan_only: PlanOnly = False,
     yes: Yes = False,
@@ -283,11 +319,12 @@ def balance(
 
 @app.command()
 def leaver(
-    name: Annotated[str, typer.Argument(help="The person's account.")],
+    name: Annotated[str, typer.Argument(help="The person's account.", autocompletion=completion.users)],
     env: Env = None,
     export: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write their home and datasets there.")] = None,
     hand_over: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Give their files and datasets to NAME.")
+        str | None,
+        typer.Option(metavar="NAME", help="Give their files and datasets to NAME.", autocompletion=completion.users),
     ] = None,
     erase: Annotated[
         bool, typer.Option("--erase", help="Delete their home, unpublished datasets and details.")
@@ -364,9 +401,17 @@ def restore(
     ] = None,
     env: Env = None,
     services: Annotated[
-        list[str] | None, typer.Option("--service", "-s", help="Only this one; can be repeated.")
+        list[str] | None,
+        typer.Option(
+            "--service", "-s", help="Only this one; can be repeated.", autocompletion=completion.stored_services
+        ),
     ] = None,
-    source: Annotated[str | None, typer.Option("--from", help="The environment whose backup it is, if not -e.")] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from", help="The environment whose backup it is, if not -e.", autocompletion=completion.environments
+        ),
+    ] = None,
     drill: Annotated[
         bool, typer.Option("--drill", help="Into a throw-away environment, which is then destroyed.")
     ] = False,
@@ -396,7 +441,7 @@ def restore(
 
 @app.command()
 def rebuild(
-    host: str, env: Env = None, bundle: Bundle = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0
+    host: Host, env: Env = None, bundle: Bundle = None, yes: Yes = False, as_json: Json = False, verbose: Verbose = 0
 ) -> None:
     """Make a new server around a host's volume and address, and bring back what it has lost."""
     from dmsctl.commands import recovery_report, restore
@@ -424,7 +469,7 @@ def secret_list(env: Env = None, as_json: Json = False) -> None:
 
 
 @secret.command("get")
-def secret_get(name: str, env: Env = None, as_json: Json = False) -> None:
+def secret_get(name: SecretName, env: Env = None, as_json: Json = False) -> None:
     """Print one secret."""
     from dmsctl.commands import secrets
 
@@ -432,7 +477,7 @@ def secret_get(name: str, env: Env = None, as_json: Json = False) -> None:
 
 
 @secret.command("set")
-def secret_set(name: str, env: Env = None, as_json: Json = False) -> None:
+def secret_set(name: SecretName, env: Env = None, as_json: Json = False) -> None:
     """Store standard input as a secret. The next apply puts it to use."""
     from dmsctl.commands import secrets
 

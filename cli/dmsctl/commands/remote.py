@@ -11,6 +11,7 @@ from dmsctl.enter import become
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.model.problems import suggest
+from dmsctl.model.topology import Topology
 from dmsctl.services import TABLE
 
 
@@ -21,15 +22,20 @@ def ssh(environment: Environment, host: str, command: list[str]) -> NoReturn:
     become(access_to(environment).root_command(host, line or None, *flags))
 
 
-def units_named(environment: Environment, service: str | None, only_hosts: list[str]) -> dict[str, list[str]]:
-    """Return each host's units of a service, part or role, in the order in which they start."""
+def units_by_name(topology: Topology) -> dict[str | None, dict[str, list[str]]]:
+    """Return each host's units of every service, part or role, in the order in which they start."""
     units: dict[str | None, dict[str, list[str]]] = {None: {}}
-    for host in environment.topology.hosts.values():
+    for host in topology.hosts.values():
         for part in host.parts:
             role = [] if TABLE[part].role in TABLE else [TABLE[part].role]
             for unit in TABLE[part].units:
                 for name in {part, unit, *role, *([] if part == "host" else [None])}:
                     units.setdefault(name, {}).setdefault(host.name, []).append(unit)
+    return units
+
+
+def units_named(environment: Environment, service: str | None, only_hosts: list[str]) -> dict[str, list[str]]:
+    units = units_by_name(environment.topology)
     if service not in units:
         names = sorted(filter(None, units))
         raise BadInput(f"This environment has no service {service}.\n  {suggest(service or '', names)}")
