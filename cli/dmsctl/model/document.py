@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from dmsctl.model.problems import InvalidFile, KeyPath, Problem, dotted
-from dmsctl.model.syntax import CURLY_QUOTES_PROBLEM, ODD_SPACE, ODD_SPACE_PROBLEM, ODD_SPACES, syntax_problem
+from dmsctl.model.syntax import CURLY_QUOTES_PROBLEM, ODD_SPACE, ODD_SPACE_PROBLEM, syntax_problem
 
 MAX_BYTES = 4 << 20
 MAX_VALUES = 200_000
@@ -138,17 +138,10 @@ class _Reader:
             self.document.lines |= {(*path, n): _line(item) for n, item in enumerate(node.value)}
             return [self.value(item, (*path, n), depth + 1) for n, item in enumerate(node.value)]
         assert isinstance(node, yaml.ScalarNode)
-        return None if node.tag == _NULL else self.text(node, path)
-
-    def text(self, node: yaml.ScalarNode, path: KeyPath) -> str:
-        text: str = node.value
-        if node.style or text.isascii() or dotted(path).endswith(_PROSE):
-            return text
-        text = text.strip(ODD_SPACES)  # as YAML does with ordinary ones
-        if _IN_CURLY_QUOTES.fullmatch(text):
+        if not node.style and _IN_CURLY_QUOTES.fullmatch(node.value) and not dotted(path).endswith(_PROSE):
             self.complain(node, *CURLY_QUOTES_PROBLEM)
-            return text[1:-1]
-        return text
+            return node.value[1:-1]
+        return None if node.tag == _NULL else node.value
 
     def mapping(self, node: yaml.MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}

@@ -7,8 +7,7 @@ import yaml
 
 from dmsctl.model.problems import Problem
 
-ODD_SPACES = "".join(map(chr, (0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF)))
-ODD_SPACE = re.compile(f"[{ODD_SPACES}]")
+ODD_SPACE = re.compile("[\u00a0\u2000-\u200b\u202f\u3000\ufeff]")
 ODD_SPACE_PROBLEM = "This line holds a non-breaking or invisible space.", "Type ordinary spaces."
 CURLY_QUOTES_PROBLEM = (
     "This line has curly quotes, which are text to YAML.",
