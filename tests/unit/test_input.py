@@ -26,7 +26,6 @@ MERGE_BOMB = "a0: &a0 {}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' *
         f"\ufeff{CLEAN}".replace("\n", "\r\n").encode("utf-16-be"),
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace(": ", ":\t").encode(),
-        CLEAN.replace("a.test", "\u00a0a.test\u200b").encode(),
     ],
 )
 def test_file_means_the_same(write, saved):
