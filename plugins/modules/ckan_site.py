@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import grp
 import json
+import socket
+from contextlib import suppress
 from pathlib import Path
 
 from ..module_utils.host import Host, Unseen, execute
@@ -21,6 +23,7 @@ options:
   subject_prefix: {description: What Keycloak puts before their names., required: true}
 """
 
+_COMPARER, _STARTED_WITH = "/run/ckan/comparer/socket", "/run/dms-started-ckan-web"
 _ARGUMENTS = {
     "python": {"required": True},
     "environment": {"type": "dict", "required": True},
@@ -34,10 +37,14 @@ def converge(host: Host) -> None:
     if host.check and not Path(host.params["python"]).exists():
         host.change("database ckan", "migrate")
         return
-    given = {key: host.params[key] for key in ("sysadmins", "subject_prefix")}
+    given = {key: host.params[key] for key in ("python", "sysadmins", "subject_prefix")}
+    wanted = json.dumps({"check": host.check, **given, **json.loads(host.params["people"])})
+    if (changes := _as_the_running_one_sees(wanted)) is not None and (host.check or not changes):
+        host.changes += changes
+        return
     done = run(
         *(host.params["python"], "-m", "ckanext.dms.site_setup"),
-        stdin=json.dumps({"check": host.check, **given, **json.loads(host.params["people"])}),
+        stdin=wanted,
         env=host.params["environment"],
         user="ckan",
         group="ckan",
@@ -52,6 +59,20 @@ def converge(host: Host) -> None:
     if not host.check:
         raise Refusal(f"CKAN could not be set up:\n{log}")
     raise Unseen("CKAN's accounts and search index", f"CKAN does not load as it is now:\n{log}")
+
+
+def _as_the_running_one_sees(wanted: str) -> list[dict[str, str]] | None:
+    """Return None unless CKAN runs with the settings that are on disk, and can tell."""
+    if run("sha256sum", "--check", "--status", _STARTED_WITH, check=False).returncode:
+        return None
+    with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as comparer:
+        comparer.settimeout(60)
+        comparer.connect(_COMPARER)
+        comparer.sendall(wanted.encode())
+        comparer.shutdown(socket.SHUT_WR)
+        changes: list[dict[str, str]] | None = json.load(comparer.makefile("rb"))
+        return changes
+    return None
 
 
 if __name__ == "__main__":

@@ -11,19 +11,19 @@ import re
 import secrets
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from itertools import chain
 from typing import Any
 
 import ckan
 import ckan.plugins.toolkit as toolkit
 import sqlalchemy
 from ckan import model
-from ckan.cli import CKANConfigLoader, db
+from ckan.cli import CKANConfigLoader
 from ckan.config.middleware import make_app
 from ckan.lib import api_token, search
 from ckanext.datastore.backend.postgres import get_write_engine
 from ckanext.datastore.cli import permissions_sql
-from ckanext.dms import people, quotas
+from ckanext.dms import migrations, people, quotas
 from ckanext.dms.steps import Step, differing
 
 _LACKING_GRANTS = """SELECT relname FROM pg_class
@@ -36,11 +36,6 @@ _LACKING_GRANTS = """SELECT relname FROM pg_class
 
 def steps(wanted: dict[str, Any]) -> Iterator[Step]:
     """Each step may rely on those before it having been taken."""
-    _refuse_foreign_solr_schema()
-    if not db.current_revision("").endswith("(head)"):
-        yield Step({"database ckan": "migrate"}, partial(db._run_migrations, ""))
-    for plugin in sorted(db._get_pending_plugins()):
-        yield Step({f"tables of plugin {plugin}": "migrate"}, partial(db._run_migrations, plugin))
     yield from _datastore_steps()
     for name, account in wanted["sysadmins"].items():
         yield from _account_steps(name, account)
@@ -49,11 +44,12 @@ def steps(wanted: dict[str, Any]) -> Iterator[Step]:
     yield from _index_steps()
 
 
-def _refuse_foreign_solr_schema() -> None:
+def solr_problem() -> str | None:
     needed = "ckan-" + ".".join(ckan.__version__.split(".")[:2])
     found = json.loads(search.make_connection()._send_request("get", "schema/name"))["name"]
     if found != needed:  # CKAN itself accepts older schemas, and then fails to index
-        sys.exit(f"Solr has the schema {found}, but this CKAN needs {needed}.\n  Apply the solr role too.")
+        return f"Solr has the schema {found}, but this CKAN needs {needed}.\n  Apply the solr role too."
+    return None
 
 
 def _once(key: str, value: str, resource: str, action: str, act: Callable[[], object]) -> Iterator[Step]:
@@ -133,26 +129,24 @@ def _index_steps() -> Iterator[Step]:
     yield Step({"search index": "rebuild"}, reindex)
 
 
-def _listed(step: Step) -> Iterator[dict[str, str]]:
-    for resource, action in step.changes.items():
-        differs = "; ".join(step.differences.get(resource, []))
-        yield {"resource": resource, "action": action, **({"differs": differs} if differs else {})}
-
-
 def main() -> None:
     wanted = json.load(sys.stdin)
     changes: list[dict[str, str]] = []
     with contextlib.redirect_stdout(sys.stderr):
         app = make_app(CKANConfigLoader(os.environ["CKAN_INI"]).get_config())
         with app._wsgi_app.test_request_context():
-            for step in steps(wanted):
-                changes += _listed(step)
+            if problem := solr_problem():
+                sys.exit(problem)
+            for step in chain(migrations.steps(), steps(wanted)):
+                changes += step.listed()
                 if not wanted["check"]:
                     model.Session.commit()  # a migration waits for open transactions
                     step.act()
                     model.Session.commit()
                 elif "database ckan" in step.changes:
                     break  # the other steps read tables that are not there yet
+            if not wanted["check"]:
+                migrations.note_as_done()
     print(json.dumps(changes))
 
 

@@ -1,6 +1,6 @@
 """A change to CKAN, decided first and made later."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 
@@ -10,6 +10,11 @@ class Step(NamedTuple):
     act: Callable[[], object]
     differences: Mapping[str, list[str]] = {}
     """What differs now, by resource."""
+
+    def listed(self) -> Iterator[dict[str, str]]:
+        for resource, action in self.changes.items():
+            differs = "; ".join(self.differences.get(resource, []))
+            yield {"resource": resource, "action": action, **({"differs": differs} if differs else {})}
 
 
 def differing(found: object, wanted: Mapping[str, object]) -> list[str]:
