@@ -209,7 +209,9 @@ PublicKeys = Annotated[
 ]
 """A list, or keys by their owners' names."""
 Networks = Annotated[list[Network], Listed]
-Email = Annotated[str, matching(r"[^@\s]+@[^@\s]{1,255}\.[^@\s]+", "an e-mail address", "Write it like a@example.org.")]
+Email = Annotated[
+    str, matching(r"(?=.{1,254}$)[^@\s]+@[^@\s]+\.[^@\s]+", "an e-mail address", "Write it like a@example.org.")
+]
 UserName = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9._@-]*", "a user name", "Write it like debian.")]
 
 
