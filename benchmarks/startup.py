@@ -1,10 +1,8 @@
 """The commands that need only the file: how soon they answer, and how that grows with the file."""
 
-import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from ipaddress import IPv4Address
@@ -19,6 +17,13 @@ _INVENTORIES = Path(__file__).parent.parent / "inventories"
 _SIZES = ((100, 500), (300, 1500), (1000, 5000))
 """DataNodes and users."""
 _VIEWS = "'access_groups', 'accounts', 'collections', 'groups', 'home_quotas', 'passwords', 'policies', 'targets'"
+_METER = """
+import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+"""A small parent, since a child's peak memory starts at its parent's."""
 
 
 def compare(scratch: Path) -> Iterator[Comparison]:
@@ -69,12 +74,10 @@ def _cost(command: list[str | Path], exit_code: int) -> tuple[float, float]:
     """Return the least CPU seconds of a few runs, and that run's peak memory in MB."""
 
     def once() -> tuple[float, float]:
-        with tempfile.NamedTemporaryFile() as errors:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            assert process.returncode == exit_code, Path(errors.name).read_text()
-        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        done = subprocess.run([sys.executable, "-c", _METER, *command], capture_output=True, text=True, check=True)
+        code, seconds, kilobytes = map(float, done.stdout.split())
+        assert code == exit_code, done.stderr
+        return seconds, kilobytes / 1024
 
     return min(once() for _ in range(ROUNDS))
 
