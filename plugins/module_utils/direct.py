@@ -22,16 +22,21 @@ class DirectModule:
         self._warnings: list[str] = []
 
     def warn(self, warning: str) -> None:
-        self._warnings.append(warning)
+        self._warnings.append(self._masked(warning))
 
     def exit_json(self, **result: Any) -> NoReturn:
+        for entry in result.get("not_compared", []):
+            entry["cause"] = self._masked(entry["cause"])
         print(f"\n{json.dumps({**result, 'warnings': self._warnings})}")
         sys.exit(0)
 
     def fail_json(self, msg: str, **result: Any) -> NoReturn:
+        self.exit_json(**result, msg=self._masked(msg), failed=True)
+
+    def _masked(self, text: str) -> str:
         for secret in sorted(_texts_in(self._secrets), key=len, reverse=True):  # a server's refusal may quote one
-            msg = msg.replace(secret, "********")
-        self.exit_json(**result, msg=msg, failed=True)
+            text = text.replace(secret, "********")
+        return text
 
 
 def _texts_in(value: Any) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import hashlib
 import re
+import shutil
 
 from .host import Host
 from .ledger import Ledger
@@ -15,6 +16,8 @@ _LIST = "nft --stateless list table inet"
 
 def converge_table(host: Host, rules: str) -> None:
     """`rules` replaces one table. Other tables are somebody else's."""
+    if host.check and not shutil.which("nft"):  # the plan lists its package
+        return
     table = re.findall(r"(?m)^table inet (\S+) \{", rules)[0]
     found = run(*_LIST.split(), table, check=False).stdout
     proof, digest = Ledger("host").folder / f"table-{table}", hashlib.sha256(f"{rules}{found}".encode()).hexdigest()

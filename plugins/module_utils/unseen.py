@@ -14,10 +14,10 @@ from .process import FAILURES
 
 @contextmanager
 def first_contact(host: Host, subject: str) -> Iterator[None]:
-    """In a plan, a service that does not answer ends only its own comparison."""
+    """In a plan, a service that does not answer, or lacks its client, ends only its own comparison."""
     try:
         yield
-    except FAILURES as failure:
+    except (*FAILURES, ImportError) as failure:
         if not host.check:
             raise
         raise Unseen(subject, "It is not running." if isinstance(failure, ConnectionError) else str(failure)) from None

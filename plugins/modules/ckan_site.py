@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..module_utils.host import Host, Unseen, execute
 from ..module_utils.process import Refusal, run
+from ..module_utils.unseen import is_still_to_make
 
 DOCUMENTATION = """
 module: ckan_site
@@ -31,10 +32,13 @@ _ARGUMENTS = {
     "people": {"required": True, "no_log": True},
     "subject_prefix": {"required": True},
 }
+_SUBJECT = "CKAN's accounts and search index"
 
 
 def converge(host: Host) -> None:
     if host.check and not Path(host.params["python"]).exists():
+        if not is_still_to_make(host, "ckan", "ckan-web"):
+            raise Unseen(_SUBJECT, "Its release is still to be installed, and may bring migrations.")
         host.change("database ckan", "migrate")
         return
     given = {key: host.params[key] for key in ("python", "sysadmins", "subject_prefix")}
@@ -58,7 +62,7 @@ def converge(host: Host) -> None:
     log = "\n".join(f"    {line}" for line in causes[-10:])
     if not host.check:
         raise Refusal(f"CKAN could not be set up:\n{log}")
-    raise Unseen("CKAN's accounts and search index", f"CKAN does not load as it is now:\n{log}")
+    raise Unseen(_SUBJECT, f"CKAN does not load as it is now:\n{log}")
 
 
 def _as_the_running_one_sees(wanted: str) -> list[dict[str, str]] | None:

@@ -13,6 +13,7 @@ from typing import Any
 from ..module_utils.host import LOCK, MARK, RELEASES, Host, execute
 from ..module_utils.paths import BACKUP_SETTINGS, RESTORING
 from ..module_utils.process import Refusal, run
+from ..module_utils.unseen import volume_is_away
 
 DOCUMENTATION = """
 module: claim
@@ -43,7 +44,7 @@ def claim(host: Host) -> dict[str, Any]:
             LOCK.unlink()
         return {"held_by": None if ours else holder}
 
-    found = _describe(params["device"])
+    found = {**_describe(params["device"]), "volume_is_away": volume_is_away(host)}
     _refuse_unfit(params, found)
     if not host.check:
         if holder and not ours and (quiet := time.time() - LOCK.stat().st_mtime) < _LEASE:

@@ -13,7 +13,7 @@ from ..module_utils import roster
 from ..module_utils.comparing import contrasted
 from ..module_utils.host import Host, Unseen, execute
 from ..module_utils.process import Refusal, run
-from ..module_utils.unseen import volume_is_away
+from ..module_utils.unseen import first_contact, volume_is_away
 
 DOCUMENTATION = """
 module: principals
@@ -66,7 +66,8 @@ class Principal(NamedTuple):
 def converge(host: Host) -> dict[str, Any]:
     if volume_is_away(host):
         raise Unseen("the principals", "The volume is not mounted.")
-    found, policies = _read() if Path(host.params["database"]).exists() else ({}, {})
+    with first_contact(host, "the principals"):
+        found, policies = _read() if Path(host.params["database"]).exists() else ({}, {})
     if host.params["withdraw"]:
         for name, principal in found.items():
             unwanted = "/" in name and principal.fingerprint and name not in host.params["services"]

@@ -11,6 +11,7 @@ from ..module_utils import files, systemd
 from ..module_utils.host import Host, execute
 from ..module_utils.ledger import Ledger
 from ..module_utils.process import Refusal, run
+from ..module_utils.unseen import first_contact
 
 DOCUMENTATION = """
 module: volume
@@ -61,7 +62,8 @@ def converge(host: Host) -> None:
         if run("systemctl", "start", unit, check=False).returncode:
             raise Refusal(f"{device} does not mount:\n{systemd.log_of(unit, 8)}")
     _claim(host, ledger, path / _LABEL, unit)
-    _grow(host, device, path)
+    with first_contact(host, "the volume's size"):
+        _grow(host, device, path)
 
 
 def _find(pattern: str, patience: int) -> str:

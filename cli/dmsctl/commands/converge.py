@@ -7,7 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from dmsctl import dns
-from dmsctl.commands.output import counted, messages, notify, print_changes, print_json, results
+from dmsctl.commands.output import counted, messages, notify, print_changes, print_json, print_not_compared, results
 from dmsctl.commands.progress import run_to_the_end, run_with_progress
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
@@ -40,18 +40,21 @@ def planned(environment: Environment, arguments: list[str], verbosity: int) -> t
     return outcome, changes + _still_to_install(environment, changes)
 
 
+def not_compared(outcome: Outcome) -> list[dict[str, str]]:
+    return [{"host": event["host"], **entry} for event in outcome.events for entry in event.get("not_compared", [])]
+
+
 def plan(environment: Environment, selected: list[str], exit_code: bool, as_json: bool, verbosity: int) -> int:
     outcome, changes = planned(environment, selected, verbosity)
     interruptions = interrupted(environment.topology, changes)
-    unseen = [{"host": event["host"], **entry} for event in outcome.events for entry in event.get("not_compared", [])]
+    unseen = not_compared(outcome)
     if as_json:
         keys = {"leftovers": "losses", "quota": "quota", "site": "site_problems"}
         gathered = {name: outcome.gathered(key) for name, key in keys.items()}
         print_json({"changes": changes, "not_compared": unseen, "interruptions": interruptions, **gathered})
     else:
         _print_plan(environment, outcome, changes, interruptions)
-    for entry in unseen:
-        notify(f"Not compared: {entry['resource']} on {entry['host']}. {entry['cause']}")
+    print_not_compared(unseen)
     # "No changes" is no answer while something went unseen, and nothing that apply does would bring it back.
     if _name_site_problems(outcome) or (unseen and not changes):
         return 1

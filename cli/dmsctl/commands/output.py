@@ -41,6 +41,11 @@ def print_changes(changes: list[dict[str, str]]) -> None:
                 results.print(f"          {line}", style=_DIFF_STYLES.get(line[0]))
 
 
+def print_not_compared(entries: list[dict[str, str]]) -> None:
+    for entry in entries:
+        notify(f"Not compared: {entry['resource']} on {entry['host']}. {entry['cause']}")
+
+
 def _differs(change: dict[str, str]) -> Text:
     return Text(f" ({shorten(change['differs'], _LONGEST_REASON)})" if "differs" in change else "", style="dim")
 

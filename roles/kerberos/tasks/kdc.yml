@@ -22,6 +22,7 @@
       ansible.builtin.script:
         cmd: create-realm.sh {{ kerberos_data }}/realm {{ dms.kerberos.realm }}
         creates: "{{ kerberos_data }}/realm"
+      when: not dms_found.volume_is_away
 
     - name: Principals
       ansible.builtin.import_tasks: principals.yml

@@ -22,6 +22,7 @@
       ansible.builtin.script:
         cmd: create-cluster.sh {{ postgresql_data }} {{ postgresql_bin }}/initdb
         creates: "{{ postgresql_data }}"
+      when: not dms_found.volume_is_away
 
     - name: Run PostgreSQL
       dms.platform.service:
