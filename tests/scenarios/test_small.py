@@ -62,7 +62,8 @@ def ana(sites):
 
 
 def test_plan_and_exec_work_before_apply_and_write_nothing(small):
-    assert {host for host, *change in small.changes("plan") if change == ["create", "lab host"]} == HOSTS
+    changes = small.json("plan", "--exit-code", expect=3)["changes"]
+    assert {c["host"] for c in changes if (c["action"], c["resource"]) == ("create", "lab host")} == HOSTS
     assert small.dmsctl("exec", "--", "cat", stdin="through").stdout == "through"
     assert list(small.folder.iterdir()) == [small.file]
     assert traces_of("small") == []
