@@ -6,8 +6,18 @@ from typing import Any
 
 from dmsctl.commands.backup import make_backup
 from dmsctl.commands.checks import run_checks
-from dmsctl.commands.converge import planned
-from dmsctl.commands.output import announce, confirm, counted, messages, notify, print_changes, print_json, results
+from dmsctl.commands.converge import not_compared, planned
+from dmsctl.commands.output import (
+    announce,
+    confirm,
+    counted,
+    messages,
+    notify,
+    print_changes,
+    print_json,
+    print_not_compared,
+    results,
+)
 from dmsctl.commands.progress import run_to_the_end
 from dmsctl.downloads import SETTINGS
 from dmsctl.environment import Environment
@@ -41,6 +51,7 @@ def upgrade(
     document: dict[str, Any] = {"versions": steps, "interruptions": interrupted(environment.topology, changes)}
     if plan_only and not as_json:
         print_changes(changes)
+    print_not_compared(not_compared(preview))
     for line in [f"{step['component']}: {step['from']} to {step['to']}" for step in steps] or ["No version changes."]:
         report.print(line, style="bold")
     announce(document["interruptions"], yes or plan_only)
