@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks import (
     catalogue,
     converging,
+    first_apply,
     gateway,
     lasting,
     moving,
@@ -19,6 +20,7 @@ from benchmarks import (
     scale,
     startup,
     transfers,
+    whole_lab,
 )
 from benchmarks.comparison import Comparison
 from dmsctl.process import run
@@ -43,6 +45,7 @@ SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "startup": startup.compare,
     "large-files": startup.growth,
     "small": partial(on_a_lab, INVENTORIES / "small/platform.yml", [converging.compare, transfers.compare]),
+    "whole-lab": partial(on_a_lab, INVENTORIES / "lab/platform.yml", [first_apply.compare, whole_lab.compare]),
     "scale": partial(on_a_lab, INVENTORIES / "lab/platform.yml", [scale.compare]),
     "catalogue": partial(on_a_lab, Path(__file__).with_name("catalogue.yml"), [catalogue.compare]),
     "moving": moving.compare,

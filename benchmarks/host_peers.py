@@ -47,7 +47,7 @@ def write_inputs(environment: Environment, folder: Path) -> int:
     }
     hosts = {name: {"ansible_host": address} for name, address in addresses.items()}
     (folder / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts, "vars": login}}))
-    (folder / "ansible.cfg").write_text("[defaults]\nforks = 50\n[connection]\npipelining = true\n")
+    (folder / "ansible.cfg").write_text("[defaults]\nforks = 50\ntimeout = 60\n[connection]\npipelining = true\n")
 
     login = {"ssh_user": "root", "ssh_key": str(lab.ssh_key), "ssh_known_hosts_file": str(lab.known_hosts)}
     listed = [(name, {"ssh_hostname": addresses[name], **login, **found[name], "ready": _READY}) for name in found]

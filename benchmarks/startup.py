@@ -11,19 +11,12 @@ from typing import Any
 
 import yaml
 
-from benchmarks.comparison import ROUNDS, Comparison, medians, seconds_of, wait_for_quiet
+from benchmarks.comparison import Comparison, cost_of, medians, seconds_of, wait_for_quiet
 
 _INVENTORIES = Path(__file__).parent.parent / "inventories"
 _SIZES = ((100, 500), (300, 1500), (1000, 5000))
 """DataNodes and users."""
 _VIEWS = "'access_groups', 'accounts', 'collections', 'groups', 'home_quotas', 'passwords', 'policies', 'targets'"
-_METER = """
-import resource, subprocess, sys
-code = subprocess.call(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(code, used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
-"""A small parent, since a child's peak memory starts at its parent's."""
 
 
 def compare(scratch: Path) -> Iterator[Comparison]:
@@ -63,23 +56,11 @@ def growth(scratch: Path) -> Iterator[Comparison]:
     }
     for name, command in commands.items():
         wrong = name.endswith("wrong")
-        costs = [_cost([*command, _environment(scratch, *size, wrong)], 2 * wrong) for size in _SIZES]
+        costs = [cost_of([*command, _environment(scratch, *size, wrong)], 2 * wrong) for size in _SIZES]
         for (few, _), (many, users), before, after in zip(_SIZES, _SIZES[1:], costs, costs[1:], strict=False):
             measure, peer, factor = f"{name}, {many:,} DataNodes and {users:,} users", f"{few} DataNodes", many / few
             yield Comparison(f"{measure}: CPU", after[0], peer, before[0], round(factor, 1))
             yield Comparison(f"{measure}: memory", after[1], peer, before[1], round(factor, 1), " MB")
-
-
-def _cost(command: list[str | Path], exit_code: int) -> tuple[float, float]:
-    """Return the least CPU seconds of a few runs, and that run's peak memory in MB."""
-
-    def once() -> tuple[float, float]:
-        done = subprocess.run([sys.executable, "-c", _METER, *command], capture_output=True, text=True, check=True)
-        code, seconds, kilobytes = map(float, done.stdout.split())
-        assert code == exit_code, done.stderr
-        return seconds, kilobytes / 1024
-
-    return min(once() for _ in range(ROUNDS))
 
 
 def _environment(scratch: Path, datanodes: int, users: int, wrong: bool) -> Path:

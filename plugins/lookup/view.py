@@ -7,8 +7,8 @@ from ansible.plugins.lookup import LookupBase
 
 from ansible_collections.dms.platform.plugins.plugin_utils.shared import environment_in, secrets_in
 from dmsctl import governance, institution, people, policies, transfers, webhooks
-from dmsctl.backup import folder, settings
-from dmsctl.monitoring import alerting, targets
+lazy from dmsctl.backup import folder, settings
+lazy from dmsctl.monitoring import alerting, targets
 
 DOCUMENTATION = """
 name: view

@@ -8,17 +8,11 @@
 - name: The NameNode
   tags: hdfs
   block:
-    - name: Make a namespace
+    - name: Make a namespace, or share one with the other NameNode
       ansible.builtin.include_tasks:
-        file: format.yml
+        file: "{{ 'pair.yml' if hdfs_fails_over else 'format.yml' }}"
         apply: {tags: hdfs}
-      when: not (hdfs_namespace.formatted or hdfs_fails_over)
-
-    - name: Share one with the other NameNode
-      ansible.builtin.include_tasks:
-        file: pair.yml
-        apply: {tags: hdfs}
-      when: hdfs_fails_over and not hdfs_namespace.fails_over
+      when: not (hdfs_namespace.fails_over if hdfs_fails_over else hdfs_namespace.formatted)
 
     - name: Keep Ranger's plugin up to date
       ansible.builtin.import_role:
@@ -31,6 +25,10 @@
       vars:
         hdfs_under_ranger: "{{ hdfs_namespace.under_ranger }}"
       when: not hdfs_leaves_ranger
+
+    - name: End, unless HDFS is under Ranger
+      ansible.builtin.meta: end_role
+      when: not hdfs_namespace.under_ranger
 
     - name: Keep the NameNode as it is until it leaves Ranger
       ansible.builtin.systemd_service:

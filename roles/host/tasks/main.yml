@@ -6,6 +6,7 @@
 
 - name: Try the site's servers
   dms.platform.site_checks:
+  run_once: "{{ not dms.site.is_set }}" # to skip it once, and not for each host
   when: dms.site.is_set
 
 - name: Install packages
@@ -22,6 +23,10 @@
 
 - name: Know the other hosts
   ansible.builtin.import_tasks: network.yml
+
+- name: End, unless software is missing
+  ansible.builtin.meta: end_role
+  when: dms_host.releases | map('extract', dms_run.releases) is subset(dms_found.releases)
 
 - name: Unpack software
   dms.platform.releases:

@@ -47,6 +47,13 @@ def test_slow_start_is_waited_for_and_a_timeout_shows_the_log(lab):
     assert lab.changes("apply", "--limit", "ckan", "--tags", "solr") == set()
 
 
+def test_bad_tuning_is_refused_before_any_role_runs(lab):
+    with lab.tuned(hdfs_cluster_timeout="soon", hdfs_java_options=["-Dfolder={{ hdfs_name_dir }}"]):
+        message = lab.refusal("plan", "--limit", "nn-1", code=2)
+    assert "For nn-1: argument 'hdfs_cluster_timeout'" in message
+    assert "hdfs_java_options" not in message
+
+
 def test_second_run_is_refused_while_the_first_lives(lab):
     with subprocess.Popen(lab.command("apply"), stdout=subprocess.DEVNULL) as first:
         eventually(lambda: lab.ssh("dn-2", "ls /run/dms-lock.json", expect=None))
