@@ -120,6 +120,7 @@ def _lab(environment: Environment) -> Access:
     options = [
         ("ProxyCommand", f"{proxy} %h %p"),
         ("ProxyUseFdpass", "yes"),
+        ("KexAlgorithms", "curve25519-sha256"),  # the default takes three times as long, and nothing leaves the machine
         ("IdentityFile", _path(lab.ssh_key)),
         ("IdentitiesOnly", "yes"),
         ("UserKnownHostsFile", _path(lab.known_hosts)),

@@ -15,7 +15,8 @@ _CURL = ("curl", "--disable", "--silent", "--show-error", "--fail-with-body", "-
 
 
 def curl(url: str, *options: str, env: dict[str, str] | None = None) -> str:
-    done = run(*_CURL, url, *options, check=False, env=env or {})
+    # Reading the system's whole bundle takes 50 ms. curl still finds those authorities, one by one.
+    done = run(*_CURL, "--cacert", AUTHORITY, url, *options, check=False, env=env or {})
     if done.returncode:
         last = done.stdout.strip().rpartition("\n")[2]
         detail = last[:300] if last.startswith("{") else ""

@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 from typing import NoReturn
 
 from dmsctl.access import access_to
@@ -13,6 +14,8 @@ from dmsctl.errors import BadInput
 from dmsctl.model.problems import suggest
 from dmsctl.model.topology import Topology
 from dmsctl.services import TABLE
+
+_AT_ONCE = 8  # a jump host's sshd drops some when more than ten are logging in
 
 
 def ssh(environment: Environment, host: str, command: list[str]) -> NoReturn:
@@ -50,18 +53,24 @@ def units_named(environment: Environment, service: str | None, only_hosts: list[
 def logs(environment: Environment, service: str, only_host: str | None, lines: int, follow: bool) -> int:
     hosts, access = units_named(environment, service, [only_host] if only_host else []), access_to(environment)
 
-    def print_log(host: str) -> int:
+    def start(host: str) -> subprocess.Popen[bytes]:
         command = ["journalctl", "--quiet", "--output=short-iso", f"--lines={lines}", *["--follow"] * follow]
         command += (f"--unit={unit}" for unit in hosts[host])
         ssh = access.root_command(host, shlex.join(command))
-        with subprocess.Popen(ssh, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as journal:
+        return subprocess.Popen(ssh, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+
+    def print_log(journal: subprocess.Popen[bytes]) -> int:
+        with journal:
             for line in journal.stdout or ():  # whole lines, so that hosts do not garble each other's
                 sys.stdout.buffer.write(line)
                 sys.stdout.flush()
         return journal.returncode
 
-    with ThreadPoolExecutor(len(hosts) if follow else 1) as pool:
-        return int(any(list(pool.map(print_log, hosts))))
+    if follow:
+        with ThreadPoolExecutor(len(hosts)) as pool:
+            return int(any(list(pool.map(print_log, map(start, hosts)))))
+    batches = (list(map(start, batch)) for batch in batched(hosts, _AT_ONCE))
+    return int(any([print_log(journal) for batch in batches for journal in batch]))  # noqa: C419 (all are printed)
 
 
 def require_host(environment: Environment, host: str) -> None:
