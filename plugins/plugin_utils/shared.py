@@ -28,7 +28,7 @@ def _opened(folder: str, sealed: bytes) -> dict[str, str]:
 
 
 def preload(folder: str) -> None:
-    with suppress(Failure):  # a task that needs the key says so
+    with suppress(Failure, OSError):  # a task that needs them says so
         secrets_in(folder)
     for name in ("combine", "intersect", "dms.platform.key_values"):
         filter_loader.get(name)

@@ -69,7 +69,7 @@ def logs(environment: Environment, service: str, only_host: str | None, lines: i
     if follow:
         with ThreadPoolExecutor(len(hosts)) as pool:
             return int(any(list(pool.map(print_log, map(start, hosts)))))
-    batches = (list(map(start, batch)) for batch in batched(hosts, _AT_ONCE))
+    batches = (list(map(start, batch)) for batch in batched(hosts, _AT_ONCE, strict=False))
     return int(any([print_log(journal) for batch in batches for journal in batch]))  # noqa: C419 (all are printed)
 
 
