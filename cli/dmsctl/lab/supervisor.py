@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 import threading
+import time
 import traceback
 from contextlib import nullcontext
 from dataclasses import replace
@@ -54,6 +56,17 @@ class Supervisor:
             reply = {"error": str(error)}
         client.sendall(json.dumps(reply).encode() + b"\n")
 
+    def run_until_shutdown(self) -> None:
+        """A namespace's first process ignores SIGTERM by default, and this machine's shutdown would wait 90 s."""
+        stopping = threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+        while not stopping.is_set():
+            time.sleep(1)  # a wait would not end when the signal goes to another thread
+        # Each systemd-nspawn got the signal too, and at a second one would kill its host.
+        deadline = time.monotonic() + 30
+        while time.monotonic() < deadline and any(machine.running for machine in self.machines.values()):
+            time.sleep(0.1)
+
     def _perform(self, request: dict[str, Any]) -> Any:
         if request["verb"] == "converge":
             self._converge(Layout.from_json(request["layout"]))
@@ -101,7 +114,7 @@ def main(lab: LabFolder, owner: int) -> None:
     keep_nspawn_state_private()
     supervisor = Supervisor(lab)
     serve_in_background(open_control_socket(lab, owner), supervisor.answer)
-    threading.Event().wait()
+    supervisor.run_until_shutdown()
 
 
 def open_control_socket(lab: LabFolder, owner: int) -> socket.socket:

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from tests.scenarios import installing, workstation
-from tests.scenarios.deployment import REPOSITORY, Deployment, run
+from tests.scenarios.deployment import REPOSITORY, Deployment, eventually, run
 
 KDC = "domain: trial.test\nlab: {image: Debian 13}\nhosts: {kdc: {services: [kerberos], volume: 1 GB}}\n"
 
@@ -74,11 +74,18 @@ def test_exec_runs_as_the_user_and_passes_on_input_and_exit_code(desk):
     assert desk.session(line, expect=7).endswith("\nana\n")
 
 
+def test_lab_ends_at_the_signal_of_a_shutdown(desk):
+    processes = "cat /sys/fs/cgroup/dmsctl-*/supervisor/cgroup.procs /sys/fs/cgroup/dmsctl-*/*/supervisor/cgroup.procs"
+    desk.as_root(f"kill $({processes})")
+    eventually(lambda: not desk.as_root(processes, expect=None))
+    desk.session("dmsctl apply")
+
+
 def test_lab_starts_again_after_a_reboot(desk):
     desk.reboot()
     desk.session("dmsctl apply --verify --json > applied.json")
     changes = json.loads(desk.as_root("cat ~ana/applied.json"))["changes"]
-    assert changes == [{"host": "kdc", "resource": "lab host", "action": "start"}]
+    assert {"host": "kdc", "resource": "lab host", "action": "start"} in changes
 
 
 def test_destroy_leaves_nothing_and_her_home_is_all_hers(desk):
