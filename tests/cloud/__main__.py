@@ -29,7 +29,9 @@ def main(arguments):
         client.up(*arguments.folders)
         installation.link_openstack_command()
         print(f"The test cloud is up at {AUTH_URL}. Try:")
-        print(f"  OS_CLIENT_CONFIG_FILE={arguments.folders[0]}/clouds.yaml openstack --os-cloud lab server list")
+        print(
+            f"  OS_CLIENT_CONFIG_FILE={arguments.folders[0]}/clouds.yaml .venv/bin/openstack --os-cloud lab server list"
+        )
     elif arguments.verb == "down":
         client.down(*arguments.folders)
     else:

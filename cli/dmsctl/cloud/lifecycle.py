@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from dmsctl.access import close_connections
-from dmsctl.cloud import addresses, lock, quota
+from dmsctl.cloud import addresses, lock, quota, reach
 from dmsctl.cloud.connection import connect
 from dmsctl.cloud.networking import Networking, floating_ip
 from dmsctl.cloud.resizing import UNCONFIRMED, Resizing, confirm, is_off_and_unconfirmed, wait_until_moved
@@ -16,6 +16,7 @@ from dmsctl.cloud.servers import Servers
 from dmsctl.cloud.steps import Step, Wave, perform_all, steps_of
 from dmsctl.cloud.stock import BOOT, Stock, survey
 from dmsctl.cloud.teardown import OF_A_HOST, teardown_waves
+from dmsctl.cloud.upkeep import Upkeep
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput
 from dmsctl.holder import Holder
@@ -46,12 +47,17 @@ def converge(
 
         def decide() -> list[Wave]:
             stock.refuse_doubles()
+            (upkeep := Upkeep(cloud, stock, environment)).recognize_unmarked()
             networking = Networking(cloud, stock, environment)
             if addresses_only:
                 return networking.address_waves()
             servers = Servers(cloud, stock, environment, lambda host: _user_data(environment, host, values))
             first = servers.first_steps()
-            return [Wave(first, meanwhile=networking.waves()), *servers.waves(bool(first), networking.public_wave())]
+            return [
+                Wave(list(upkeep.steps())),  # first, since later listings go by the marks
+                Wave(first, meanwhile=networking.waves()),
+                *servers.waves(bool(first), networking.public_waves()),
+            ]
 
         _refuse_lost_keys(stock, values, store)
         if not (check or addresses_only):  # a killed run may have left a server that is down for its resize
@@ -77,15 +83,26 @@ def converge(
     addresses.remember(environment, found)
     ssh.lay_out(environment, values, pin=not check)
     servers = {name: server for name, server in stock.ours["server"].items() if _is_up(server)}
-    started = {step.host for step in steps if step.resource == "server"}
+    concerned, down = reach.concerned_by(steps, environment), set()
+    if check:
+        down = {step.host for step in steps if step.resource == "server"} | hosts.keys() - servers.keys()
+        down |= reach.cut_off(environment, concerned - down, down)
+        servers = {name: server for name, server in servers.items() if name not in down}
+    elif concerned:
+        close_connections(environment)  # one that was cut would hang for a minute
     return {
         "changes": [step.as_change() for step in steps],
         "quota": usage,
+        "not_compared": [
+            {"host": name, "resource": "everything", "cause": "The cloud must first let it run and be reached."}
+            for name in hosts
+            if name in down and name in stock.ours["server"]
+        ],
         "absent": [name for name in hosts if name not in servers],
         "to_resize": [resize.host for resize in resizes],
         "half_resized": [name for name, server in servers.items() if server.status == UNCONFIRMED],
         "grown": {step.host: hosts[step.host].entry.volume for step in steps if step.action == "grow"},
-        "booting": [name for name, server in servers.items() if name in started or _is_young(server)],
+        "booting": [name for name, server in servers.items() if name in concerned or _is_young(server)],
         "retired": sorted({key for kind in OF_A_HOST for key in stock.ours[kind]} - hosts.keys()),
     }
 
@@ -227,7 +244,7 @@ def _memory_of(server: Any) -> int:
 
 
 def _is_up(server: Any) -> bool:
-    return server.status in ("ACTIVE", UNCONFIRMED) and not is_off_and_unconfirmed(server)
+    return server.status in ("ACTIVE", "MIGRATING", UNCONFIRMED) and not is_off_and_unconfirmed(server)
 
 
 def _is_young(server: Any) -> bool:

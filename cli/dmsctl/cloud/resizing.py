@@ -16,8 +16,10 @@ from dmsctl.model.values import MB
 
 UNCONFIRMED = "VERIFY_RESIZE"
 MOVING = ("RESIZE", "REVERT_RESIZE")
+ASLEEP = {"PAUSED": "unpause", "SUSPENDED": "resume", "SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve"}
+"""With the verb that wakes such a server."""
 
-_RESIZABLE = ("ACTIVE", "SHUTOFF", "BUILD", UNCONFIRMED, *MOVING)  # each is running by the time of its turn
+_RESIZABLE = ("ACTIVE", "SHUTOFF", "BUILD", UNCONFIRMED, *MOVING, *ASLEEP)  # each is running by the time of its turn
 _POWERED_OFF = 4
 
 
@@ -137,5 +139,5 @@ def _refuse_smaller_disks(host: str, server: Any, setting: str, flavor: Any) -> 
         if new_size < size:
             raise BadInput(
                 f"{host}'s {disk} disk is {size} GB, and cannot shrink to the {new_size} GB of {flavor.name}.\n"
-                f"  Set {setting} back to {has['original_name']}, or to a flavor with as large a disk."
+                f"  Set {setting} to {has['original_name']}, or to a flavor with as large a disk."
             )

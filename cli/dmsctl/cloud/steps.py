@@ -25,6 +25,8 @@ class Step:
     """Steps that share it are made in one request."""
     needs: Mapping[str, int] = field(default_factory=dict)
     """The quota that it takes."""
+    gives_access: bool = False
+    """Hosts may be out of reach until it is made."""
 
     def as_change(self) -> dict[str, str]:
         return {"host": self.host, "resource": self.resource, "action": self.action}

@@ -16,6 +16,8 @@ BOOT = "boot volume"
 """Listed with the volumes, but marked under another name, since it holds no data."""
 MAIN = "main"
 """The key of what there is only one of. The rest go by their host or service."""
+MARK_KEYS = {"server": "dmsctl", "volume": "dmsctl", BOOT: "dmsctl-boot"}
+"""Where in its metadata a kind has the mark. Neutron's have it as their description."""
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Stock:
         self.listed[kind], self.ours[kind] = list(resources), {}
         self.doubles = [double for double in self.doubles if double[0] != kind]
         for resource in self.listed[kind]:
-            mark = _mark_on(kind, resource) or ""
+            mark = mark_on(kind, resource) or ""
             is_ours = mark.startswith(prefix := self.mark(""))
             if is_ours and self.ours[kind].setdefault(key := mark.removeprefix(prefix), resource) is not resource:
                 self.doubles.append((kind, key, resource))
@@ -49,11 +51,16 @@ class Stock:
             raise Failure(f"Two of kind {kind} are marked as {key}'s: {ids}.\n  Delete the one that is not in use.")
 
 
-def _mark_on(kind: str, resource: Any) -> str | None:
+def name_for(environment_name: str, key: str, kind: str = "") -> str:
+    if key == MAIN and kind not in MARK_KEYS:  # a host may be called main too
+        return environment_name
+    return f"{environment_name}-{key}{'-boot' if kind == BOOT else ''}"
+
+
+def mark_on(kind: str, resource: Any) -> str | None:
     if kind == "server group":  # it has nothing but a name
         return str(resource.name)
-    name = {"server": "dmsctl", "volume": "dmsctl", BOOT: "dmsctl-boot"}.get(kind)
-    mark: str | None = resource.metadata.get(name) if name else resource.description
+    mark: str | None = resource.metadata.get(MARK_KEYS[kind]) if kind in MARK_KEYS else resource.description
     return mark
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from dmsctl.cloud.connection import Cloud
 from dmsctl.cloud.steps import Step, choose, wait_for
-from dmsctl.cloud.stock import BOOT, Stock
+from dmsctl.cloud.stock import BOOT, MARK_KEYS, Stock, name_for
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 from dmsctl.model.topology import Host
@@ -26,11 +26,14 @@ class Volumes:
             return
         size, volume = host.entry.volume // GB, self.stock.ours["volume"].get(host.name)
         if not volume:
-            yield self._create(host, "volume", size, metadata_name="dmsctl")
+            yield self._create(host, "volume", size)
             return
         setting, kind = self.topology.server_option(host, "volume_type")
         if size < volume.size:
-            raise BadInput(f"{host.name}'s volume is {volume.size} GB and cannot shrink to {size} GB.\n  Set it back.")
+            raise BadInput(
+                f"{host.name}'s volume is {volume.size} GB and cannot shrink to {size} GB.\n"
+                f"  Set hosts.{host.key}.volume to {volume.size} GB."
+            )
         if kind and kind != volume.volume_type and choose(setting, kind, self._types).name != volume.volume_type:
             raise BadInput(f"{host.name}'s volume is of type {volume.volume_type}, not {kind}.\n  Set {setting} back.")
         _refuse_failed_growth(host, volume)
@@ -43,7 +46,7 @@ class Volumes:
         """Nova could make it, but with no mark, and it gives up on a slow one and leaves it behind."""
         size = self.topology.server_option(host, "boot_volume")[1]
         if size and host.name not in self.stock.ours[BOOT]:
-            yield self._create(host, BOOT, size // GB, metadata_name="dmsctl-boot", image_id=image())
+            yield self._create(host, BOOT, size // GB, image_id=image())
 
     def settle(self, fresh: bool) -> None:
         def busy(key: str, volume: Any) -> bool:
@@ -72,8 +75,8 @@ class Volumes:
     def _zones(self) -> list[str]:
         return [zone.name for zone in self.api.availability_zones()]
 
-    def _create(self, host: Host, kind: str, size: int, metadata_name: str, **options: Any) -> Step:
-        options |= {"name": f"{self.environment.name}-{host.name}{'-boot' if kind == BOOT else ''}", "size": size}
+    def _create(self, host: Host, kind: str, size: int, **options: Any) -> Step:
+        options |= {"name": name_for(self.environment.name, host.name, kind), "size": size}
         needs = {"volume": 1, "volume GB": size}
         setting, wanted_type = self.topology.server_option(host, "volume_type")
         if wanted_type:
@@ -84,7 +87,7 @@ class Volumes:
             options["availability_zone"] = zone
 
         def create() -> None:
-            self.api.create_volume(**options, metadata={metadata_name: self.stock.mark(host.name)})
+            self.api.create_volume(**options, metadata={MARK_KEYS[kind]: self.stock.mark(host.name)})
 
         return Step(host.name, f"{kind} of {format_size(size * GB)}", "create", create, needs)
 

@@ -48,7 +48,8 @@ class Guests(fake.FakeDriverWithoutFakeNodes):
         super().destroy(context, instance, *args, **kwargs)
 
     def get_info(self, instance, use_cache=True):
-        super().get_info(instance)  # raises for a server that is not here
+        if (state := super().get_info(instance).state) in (power_state.PAUSED, power_state.SUSPENDED):
+            return hardware.InstanceInfo(state=state)
         running = _operate(instance, "is_running")
         return hardware.InstanceInfo(state=power_state.RUNNING if running else power_state.SHUTDOWN)
 
@@ -57,6 +58,24 @@ class Guests(fake.FakeDriverWithoutFakeNodes):
 
     def power_off(self, instance, timeout=0, retry_interval=0):
         _operate(instance, "stop", timeout)
+
+    def pause(self, instance):
+        self._put_to_sleep(instance, power_state.PAUSED)
+
+    def suspend(self, context, instance):
+        self._put_to_sleep(instance, power_state.SUSPENDED)
+
+    def unpause(self, instance):
+        _operate(instance, "start")
+        self.instances[instance.uuid].state = power_state.RUNNING
+
+    def resume(self, context, instance, *args, **kwargs):
+        self.unpause(instance)
+
+    def _put_to_sleep(self, instance, state):
+        """A container's memory cannot be saved, so it boots again when it wakes."""
+        _operate(instance, "stop", _SOFT_REBOOT_PATIENCE)
+        self.instances[instance.uuid].state = state
 
     def reboot(self, context, instance, network_info, reboot_type, *args, **kwargs):
         _operate(instance, "stop", _SOFT_REBOOT_PATIENCE if reboot_type == "SOFT" else 0)
@@ -106,11 +125,14 @@ class Guests(fake.FakeDriverWithoutFakeNodes):
     def extend_volume(self, context, connection_info, instance, requested_size):
         _operate(instance, "notice_growth", _volume(connection_info))
 
+    def detach_interface(self, context, instance, vif):
+        """Nova unbinds the port next, and the network passes nothing for one that is no server's."""
+
     def _unsupported(self, *args, **kwargs):
         raise NotImplementedError("The test cloud cannot do this.")
 
     # The fake driver would report success and do nothing.
-    attach_interface = detach_interface = pause = suspend = rescue = snapshot = swap_volume = _unsupported
+    attach_interface = rescue = snapshot = swap_volume = _unsupported
 
 
 def _operate(instance, operation, *arguments):
