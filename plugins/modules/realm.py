@@ -63,7 +63,8 @@ Representation = dict[str, Any]
 
 
 def converge(host: Host) -> dict[str, Any] | None:
-    admin, wanted = Admin(host.params["url"], host.params["setup_secret"]), dict(host.params["realm"])
+    admin = Admin(host.params["url"], host.params["setup_secret"], patience=0 if host.check else 30)
+    wanted = dict(host.params["realm"])
     if password := host.params["smtp_password"]:
         wanted["smtpServer"] = {**wanted["smtpServer"], _PASSWORD_MARK: _fingerprint(host, password)}
     name = wanted["realm"]
