@@ -53,6 +53,6 @@ def draw(spans: Sequence[Span], busy: Sequence[float], seconds: float) -> str:
     step = seconds / len(busy)
     for number, share in enumerate(busy):
         box(number * step, (number + 1) * step, bottom - share * (_LANE - 6), share * (_LANE - 6), "#fdae6b")
-    for second in range(0, int(seconds), 30):
+    for second in range(0, int(seconds) - 5, 30):
         text(_MARGIN + second * scale, bottom + 16, f"| {second} s")
     return tostring(picture, encoding="unicode") + "\n"

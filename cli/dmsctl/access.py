@@ -120,7 +120,9 @@ def _lab(environment: Environment) -> Access:
     options = [
         ("ProxyCommand", f"{proxy} %h %p"),
         ("ProxyUseFdpass", "yes"),
-        ("KexAlgorithms", "curve25519-sha256"),  # the default takes three times as long, and nothing leaves the machine
+        # The defaults take three times the processor, and nothing leaves this machine.
+        ("KexAlgorithms", "curve25519-sha256"),
+        ("Ciphers", "aes128-gcm@openssh.com"),
         ("IdentityFile", _path(lab.ssh_key)),
         ("IdentitiesOnly", "yes"),
         ("UserKnownHostsFile", _path(lab.known_hosts)),

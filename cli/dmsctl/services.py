@@ -206,6 +206,7 @@ SERVICES: Mapping[str, Service] = {
     "secondary-namenode": _hdfs_daemon(
         "secondary_namenode",
         9869,
+        stage="clusters",  # nothing waits for it, and it would hold up the applications of its host
         single=True,
         unnoticed=True,
         needs=("namenode",),
