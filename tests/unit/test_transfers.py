@@ -110,7 +110,7 @@ def test_settings_that_restart_the_transfer_service_name_no_other_host():
     settings = (roles / "transfers/vars/main.yml").read_text()
     assert "dms_run.members" not in settings
     written = yaml.safe_load((roles / "host/tasks/network.yml").read_text())[0]["dms.platform.service"]["files"]
-    assert "hosts.j2" in written[yaml.safe_load(settings)["transfers_own"]["hosts"]]["content"]
+    assert "hosts.j2" in written[yaml.safe_load(settings)["transfers_own"]["hosts"]]["template"]
 
 
 @pytest.mark.parametrize(
