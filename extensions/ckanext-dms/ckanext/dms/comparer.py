@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from ckan import model
 from ckanext.dms import migrations, site_setup
 
 _SOCKET = Path("/run/ckan/comparer/socket")
@@ -15,8 +16,12 @@ _SOCKET = Path("/run/ckan/comparer/socket")
 def serve(app: Any) -> None:
     class Comparison(socketserver.StreamRequestHandler):
         def handle(self) -> None:
-            with app._wsgi_app.test_request_context():
-                self.wfile.write(json.dumps(_changes(json.load(self.rfile))).encode())
+            try:
+                with app._wsgi_app.test_request_context():
+                    changes = _changes(json.load(self.rfile))
+            finally:
+                model.Session.remove()  # CKAN does so only after a real request, and a transaction would stay open
+            self.wfile.write(json.dumps(changes).encode())
 
     _SOCKET.parent.mkdir(mode=0o700, exist_ok=True)
     _SOCKET.unlink(missing_ok=True)
