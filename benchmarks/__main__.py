@@ -44,8 +44,10 @@ def on_a_lab(
 SUITES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "startup": startup.compare,
     "large-files": startup.growth,
-    "small": partial(on_a_lab, INVENTORIES / "small/platform.yml", [converging.compare, transfers.compare]),
-    "whole-lab": partial(on_a_lab, INVENTORIES / "lab/platform.yml", [first_apply.compare, whole_lab.compare]),
+    "small": partial(on_a_lab, INVENTORIES / "small/platform.yml", [transfers.compare]),
+    "whole-lab": partial(
+        on_a_lab, INVENTORIES / "lab/platform.yml", [first_apply.compare, whole_lab.compare, converging.compare]
+    ),
     "scale": partial(on_a_lab, INVENTORIES / "lab/platform.yml", [scale.compare]),
     "catalogue": partial(on_a_lab, Path(__file__).with_name("catalogue.yml"), [catalogue.compare]),
     "moving": moving.compare,
