@@ -6,6 +6,7 @@ have restarted it, and they leave out all that lives behind an API.
 
 import base64
 import json
+import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ Resources = dict[str, Any]
 
 _LISTER = Path(__file__).with_name("list_resources.py")
 _DEPLOY = Path(__file__).with_name("pyinfra_deploy.py")
-_READY = {
-    "ckan-web": "curl -sf --retry 300 --retry-delay 1 --retry-all-errors --unix-socket /run/ckan/http.sock"
-    " 'http://localhost/api/3/action/package_search?rows=0'"
+_PROBES = {
+    "ckan-web": "curl -sf --unix-socket /run/ckan/http.sock 'http://localhost/api/3/action/package_search?rows=0'",
+    "ckan-worker": "redis-cli -s /run/redis/redis.sock pubsub channels 'rq:pubsub:*' | grep -q .",
 }
+_WAIT = "until {}; do sleep 0.2; done"
+_READY = {unit: shlex.join(["timeout", "300", "sh", "-c", _WAIT.format(probe)]) for unit, probe in _PROBES.items()}
 
 
 def write_inputs(environment: Environment, folder: Path) -> int:

@@ -19,4 +19,3 @@ plugin_routing:
     ranger_policies: {action_plugin: dms.platform.in_session}
     realm: {action_plugin: dms.platform.in_session}
     vault_objects: {action_plugin: dms.platform.in_session}
-    volume: {action_plugin: dms.platform.in_session}

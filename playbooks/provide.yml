@@ -1,10 +1,14 @@
 ---
-- name: Provide the hosts
+- name: Try what is outside, before any host is made
   hosts: all
   gather_facts: false
   any_errors_fatal: true
   tags: always
   tasks:
+    - name: End, if there is nothing of the kind
+      ansible.builtin.meta: end_play
+      when: not (dms.site.is_set or dms.downloads)
+
     - name: Try the site's way out
       dms.platform.site_checks:
         from_controller: true
@@ -16,6 +20,12 @@
       run_once: true
       when: dms.downloads and not ansible_check_mode
 
+- name: Provide the hosts
+  hosts: all
+  gather_facts: false
+  any_errors_fatal: true
+  tags: always
+  tasks:
     - name: Choose the provider
       ansible.builtin.include_role:
         name: dms.platform.{{ dms.provider }}

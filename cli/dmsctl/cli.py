@@ -11,6 +11,7 @@ import typer
 
 from dmsctl import completion
 from dmsctl.errors import Failure
+lazy from dmsctl.ansible_process import start_early
 lazy from dmsctl.environment import Environment, find_environment
 
 # A traceback with local variables would show secrets.
@@ -121,6 +122,7 @@ def plan(
     verbose: Verbose = 0,
 ) -> None:
     """Show what apply would change, and change nothing."""
+    start_early(verbose)
     from dmsctl.commands import converge
 
     selected = converge.selection(limit, tags, skip_tags)
@@ -145,6 +147,7 @@ def apply(
     ] = False,
 ) -> None:
     """Build the platform, or bring it back to what the file says."""
+    start_early(verbose)
     from dmsctl import editor_schema
     from dmsctl.bundle import using
     from dmsctl.commands import converge
@@ -185,6 +188,7 @@ def verify(env: Env = None, as_json: Json = False, verbose: Verbose = 0) -> None
 @app.command()
 def status(env: Env = None, as_json: Json = False, verbose: Verbose = 0) -> None:
     """Show each service's health. Exits 1 if one is unhealthy."""
+    start_early(verbose)
     from dmsctl.commands import health
 
     raise typer.Exit(health.status(_environment(env), as_json, verbose))

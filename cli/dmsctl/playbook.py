@@ -1,18 +1,12 @@
 """Running one of the collection's playbooks, and following what it does."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from dmsctl.collection import COLLECTION
+from dmsctl import ansible_process
 from dmsctl.environment import Environment
 from dmsctl.errors import BadInput, Failure
 
@@ -73,51 +67,15 @@ def run_playbook(
     watch: Callable[[Event], None] = lambda event: None,
 ) -> Outcome:
     environment.id  # noqa: B018 (a bad ID is bad input, and should not be left to Ansible to report)
-    reader, writer = os.pipe()
-    command = [
-        *("setpriv", "--pdeathsig", "TERM"),  # a dmsctl that is killed must not leave a run behind
-        *(
-            sys.executable,
-            "-P",
-            "-m",
-            "ansible.cli.playbook",
-            "--inventory",
-            str(environment.folder.resolve()),
-        ),
-        *(f"dms.platform.{name}", *arguments, *["-v"] * verbosity),
-    ]
-    settings = {
-        "ANSIBLE_CONFIG": str(COLLECTION / "ansible.cfg"),
-        "ANSIBLE_COLLECTIONS_PATH": str(COLLECTION.parents[2]),
-        "ANSIBLE_CALLBACKS_ENABLED": ",".join(
-            filter(None, ("dms.platform.events", os.environ.get("ANSIBLE_CALLBACKS_ENABLED")))
-        ),
-        "DMSCTL_EVENTS_FD": str(writer),
-        "LC_ALL": "C.UTF-8",  # Ansible refuses to start in any other encoding
-    }
     outcome = Outcome()
-    with tempfile.TemporaryDirectory(prefix="dmsctl-") as scratch, Path(scratch, "log").open("w+") as log:
-        output = sys.stderr if verbosity else log
-        process = subprocess.Popen(
-            command,
-            env={**os.environ, **settings, "ANSIBLE_LOCAL_TEMP": scratch},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            pass_fds=[writer],
-        )
-        os.close(writer)
-        with process, os.fdopen(reader, "rb") as events:
-            try:
-                for line in events:
-                    outcome.events.append({**json.loads(line), "time": time.time()})
-                    watch(outcome.events[-1])
-            except BaseException:
-                process.terminate()
-                raise
-        if process.returncode and not outcome.failures:
-            log.seek(0)
-            raise Failure(f"ansible-playbook ended with code {process.returncode}.\n{log.read()[-3000:]}".strip())
+
+    def note(event: Event) -> None:
+        outcome.events.append({**event, "time": time.time()})
+        watch(outcome.events[-1])
+
+    words = ["--inventory", str(environment.folder.resolve()), f"dms.platform.{name}", *arguments]
+    if (ending := ansible_process.take(verbosity).run(words, note)) and not outcome.failures:
+        raise Failure(ending)
     return outcome
 
 

@@ -1,42 +1,53 @@
-"""Converges a service's account, folders, files and units. docs/extending.md describes the arguments."""
+"""Converges a service's packages, volume, account, folders, files and units. docs/extending.md says how."""
 
 import base64
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ansible.template import trust_as_template
 from filelock import FileLock
 
+from ansible_collections.dms.platform.plugins.plugin_utils import packages
 from ansible_collections.dms.platform.plugins.plugin_utils.action import Action, Result
 from dmsctl.errors import Failure
 from dmsctl.units import record_path, render_unit, unit_path
 
 _ARGUMENTS = {
     "name": {"required": True},
+    "packages": {"type": "dict"},
+    "volume": {"type": "dict"},
     "account": {},
     "groups": {"type": "list", "default": []},
     "directories": {"type": "dict", "default": {}},
     "files": {"type": "dict", "default": {}},
     "units": {"type": "dict", "default": {}},
 }
+_ADDED_UP = ("changes", "diff", "not_compared", "warnings")
 
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any]) -> Result:
-        request = self._request(self.validate_argument_spec(_ARGUMENTS)[1])
+        whole: Result = {key: [] for key in _ADDED_UP}
+        for result in self._steps(self.validate_argument_spec(_ARGUMENTS)[1]):
+            whole |= {**result, **{key: [*whole[key], *result.get(key, [])] for key in _ADDED_UP}}
+            if result.get("failed"):
+                break
+        return whole
+
+    def _steps(self, arguments: dict[str, Any]) -> Iterator[Result]:
+        request = self._request(arguments)
+        if arguments["packages"]:
+            yield packages.install(self, arguments["packages"])
+        if arguments["volume"]:
+            yield self.in_session("volume", **arguments["volume"])
         if self._task.check_mode:
             request["planned"] = self._remember_planned(request["files"])
-        result = self.in_session("service", **request)
-        if result.get("stale") and not result.get("failed"):
-            restarted = self._restart_in_turn(request)
-            result = {
-                **restarted,
-                "changes": result["changes"] + restarted.get("changes", []),
-                "diff": result["diff"],
-            }
-        return result
+        yield (result := self.in_session("service", **request))
+        if result.get("stale"):
+            yield self._restart_in_turn(request)
 
     def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:
         host, site, account = self.variables["dms_host"], self.variables["dms"]["site"], arguments["account"]

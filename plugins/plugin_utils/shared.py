@@ -38,3 +38,4 @@ def preload(folder: str) -> None:
     action_loader.get("dms.platform.in_session", class_only=True)
     connection_loader.get("ssh", class_only=True)
     gc.freeze()  # a collection would go through, and so copy, all of this
+    gc.enable()

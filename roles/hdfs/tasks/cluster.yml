@@ -2,6 +2,11 @@
 - name: Converge the folders
   ansible.builtin.import_tasks: folders.yml
 
+- name: End, unless something may have left the file
+  tags: hdfs
+  ansible.builtin.meta: end_role
+  when: not (dms_run.leftovers or hdfs_leaves_ranger)
+
 - name: Leave alone the collections that have left the file
   tags: [hdfs, collections]
   ansible.builtin.file:

@@ -9,20 +9,16 @@
   run_once: "{{ not dms.site.is_set }}" # to skip it once, and not for each host
   when: dms.site.is_set
 
-- name: Install packages
-  dms.platform.packages:
-    names: "{{ dms_host.packages }}"
-    held_units: "{{ dms_host.units | intersect(host_packaged_units) + (['slapd'] if 'openldap' in dms_host.parts else []) }}"
-
-- name: Mount the volume
-  dms.platform.volume:
-    device: "{{ dms_host.device }}"
-    path: "{{ dms.data_root }}"
-    owner: "{{ inventory_hostname }} of environment {{ dms_run.mark.environment }}"
-  when: dms_host.device is not none
-
-- name: Know the other hosts
+- name: Equip the host, and let it know the others
   ansible.builtin.import_tasks: network.yml
+  vars:
+    host_packages:
+      names: "{{ dms_host.packages }}"
+      held_units: "{{ dms_host.units | intersect(host_packaged_units) + (['slapd'] if 'openldap' in dms_host.parts else []) }}"
+    host_volume:
+      device: "{{ dms_host.device }}"
+      path: "{{ dms.data_root }}"
+      owner: "{{ inventory_hostname }} of environment {{ dms_run.mark.environment }}"
 
 - name: End, unless software is missing
   ansible.builtin.meta: end_role

@@ -1,7 +1,9 @@
 ---
-- name: Set up names, firewall and certificates
+- name: Set up packages, volume, names and firewall
   dms.platform.service:
     name: host
+    packages: "{{ host_packages | default(omit) }}"
+    volume: "{{ host_volume | default(omit) if dms_host.device else omit }}"
     files:
       /etc/dms/hosts:
         template: hosts.j2

@@ -22,7 +22,7 @@ hosts:
 MOMENTS = [
     ("Boot the lab's hosts", 0.8),
     ("Mark the host", 6),
-    ("Set up names", 1),
+    ("Set up packages", 1),
     ("Configure the KDC", 0.3),
     ("Make room for the namespace", 1.5),
     ("Configure PostgreSQL", 0.7),
