@@ -12,11 +12,12 @@ up: .venv lab-packages ## Boot, deploy and verify the lab
 down: .venv ## Remove the lab and its data
 	@dmsctl destroy -e $(ENV) --yes
 
-test: lint unit ## Lint, unit tests and one small lab
+test: .venv ## Lint, unit tests and one small lab
+	$(MAKE) --jobs 2 --output-sync lint unit
 	-@scripts/install-system-packages $(LAB_PACKAGES) chromium # without them, the scenario says why it cannot run
 	pytest tests/scenarios/test_small.py
 
-test-long: .venv cloud-packages ## Faults, Ranger's policies, restore, failover, an institution, and the openstack provider
+test-long: .venv cloud-packages ## Faults, Ranger's policies, restore, failover, and the openstack provider
 	@scripts/install-system-packages chromium libnss-wrapper tinyproxy-bin
 	pytest --numprocesses 2 --dist loadgroup -m "not release" tests/policies tests/scenarios/long
 

@@ -6,6 +6,8 @@ import sys
 import pytest
 from tests.scenarios.deployment import REPOSITORY, eventually, run
 
+pytestmark = pytest.mark.release
+
 STRANGER = "198.51.100.10"
 RESEARCHER = """
 import random, fsspec, requests
@@ -125,7 +127,6 @@ def test_namenode_whose_server_was_deleted_is_rebuilt_around_its_volume_and_addr
     assert site.hdfs("hdfs dfs -cat /tmp/kept") == "kept"
 
 
-@pytest.mark.release
 def test_namenode_that_lost_its_volume_gets_its_names_from_the_backup_and_keeps_the_blocks(site, project, tmp_path):
     site.hdfs("echo kept | hdfs dfs -put -f - /tmp/kept")
     with site.edited("backup", {"repository": str(tmp_path)}):
@@ -144,7 +145,6 @@ def test_namenode_that_lost_its_volume_gets_its_names_from_the_backup_and_keeps_
     assert site.ssh("dn-1", "cat /srv/dms/datanode/kept-*/* | grep -ac too-new") == "1"
 
 
-@pytest.mark.release
 def test_new_servers_come_up_around_the_data_and_address_that_destroy_kept(site, project):
     site.hdfs("echo kept | hdfs dfs -put -f - /tmp/kept")
     made = site.ssh("ckan", "ckan user add kept email=kept@example.org password=kept-over-destroy 2>&1")

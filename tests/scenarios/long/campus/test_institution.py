@@ -8,6 +8,8 @@ from tests.scenarios.people import Person, submit
 from tests.scenarios.researchers import Researcher
 from tests.scenarios.university import ENTITLED
 
+pytestmark = pytest.mark.release
+
 ODD_NAME = '<b>O\'Brien</b>, "Ő" {{ 7*7 }} (cn=*) 李'
 
 
@@ -85,7 +87,6 @@ def test_no_name_takes_an_account_over(campus, lab, sites, university, ida):
     assert sites.whoami(sites.person("marta").sign_in()[0]) == "marta"
 
 
-@pytest.mark.release
 def test_file_cannot_take_one_of_their_names(lab, ida):
     ida.sign_in()
     with lab.edited("users/ida-kovacs", {"admin": True}):
@@ -121,7 +122,6 @@ def test_groups_follow_the_provider_with_no_sign_in(campus, sites, university, i
     eventually(lambda: campus.status(session, "/data/weather/from-ida")["owner"] == "hdfs")
 
 
-@pytest.mark.release
 def test_provider_that_is_down_closes_nothing(campus, lab, ida):
     session = ida.with_token()
     with campus.front.down():
@@ -163,7 +163,6 @@ def test_access_ends_when_the_provider_no_longer_confirms_them(campus, lab, site
     assert ida.sign_in()[1].status_code == 403
 
 
-@pytest.mark.release
 def test_saml_provider_confirms_by_sign_in_alone(campus, lab, sites, university):
     section = {"saml_metadata": university.metadata, "entitled": ENTITLED, "unconfirmed_for": "1 minute"}
     with lab.edited("institution", {**section, "organizations": {"wildfires": {"member": "fire"}}}):

@@ -3,8 +3,11 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from tests.scenarios.people import chromium
 from tests.scenarios.researchers import Researcher
+
+pytestmark = pytest.mark.release
 
 MB = 1 << 20
 
