@@ -16,7 +16,7 @@ from .atlas import Atlas
 from .clients import AUTHORITY, curl, ticket
 from .hdfs import Daemon
 from .nifi import Nifi
-from .process import FAILURES, Refusal, run
+from .process import FAILURES, Patience, Refusal, run
 
 _NOT_ARGUMENTS = ("kind", "advisory", "alert", "costly")
 _CRASHES = 3  # more than a start that only came before its neighbours'
@@ -169,11 +169,11 @@ def problem_of(state: dict[str, str], probe: dict[str, Any] | None, lenient: boo
 
 def wait_until_ready(name: str, probe: dict[str, Any] | None, state: dict[str, str], timeout: int) -> None:
     """Wait for as long as a slow host needs, but not for a unit that has failed or keeps crashing."""
-    deadline, crashes_before, pause = time.monotonic() + timeout, int(state["NRestarts"]), 0.1
+    patience, crashes_before, pause = Patience(timeout), int(state["NRestarts"]), 0.1
     while problem := problem_of(state, None if probe and "advisory" in probe else probe, lenient=True):
         if state["ActiveState"] in ("failed", "inactive") or int(state["NRestarts"]) - crashes_before >= _CRASHES:
             raise Refusal(f"{name} does not start. Its log ends:\n{systemd.log_of(name)}")
-        if time.monotonic() > deadline:
+        if patience.is_over():
             raise Refusal(f"{name} is not ready after {timeout} s. {problem} Its log ends:\n{systemd.log_of(name)}")
         time.sleep(pause := min(pause * 1.5, 0.7))
         state = systemd.states([name])[name]

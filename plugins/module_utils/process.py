@@ -48,6 +48,21 @@ def run(*command: object, stdin: str = "", check: bool = True, **options: Any) -
     return done
 
 
+class Patience:
+    """A time limit that runs slower while more programs want to run than there are cores, since each then is slower."""
+
+    _MOST_STRETCH = 4
+
+    def __init__(self, seconds: float) -> None:
+        self._left, self._looked = seconds, time.monotonic()
+
+    def is_over(self) -> bool:
+        crowding, now = os.getloadavg()[0] / (os.cpu_count() or 1), time.monotonic()
+        self._left -= (now - self._looked) / min(max(crowding, 1), self._MOST_STRETCH)
+        self._looked = now
+        return self._left < 0
+
+
 def wait_for(
     obstacle: Callable[[], str | None], timeout: int, subject: str, advice: str = "", guards: bool = False
 ) -> None:
