@@ -25,6 +25,7 @@ class Action(ActionBase):
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         self._notices: list[str] = []
+        self._playbook = os.getppid()  # ansible-playbook, which forked this worker
         try:
             result = self.act(dict(self._task.args))
         except Failure as failure:
@@ -42,7 +43,7 @@ class Action(ActionBase):
 
     @property
     def holder(self) -> Holder:
-        return Holder.of(os.getppid())  # ansible-playbook, which forked this worker
+        return Holder.of(self._playbook)
 
     def tell(self, notice: str) -> None:
         self._notices.append(notice)
@@ -68,16 +69,24 @@ class Action(ActionBase):
         return dict(json.loads(last))
 
     def _output_of(self, request: bytes, id: str) -> str:
+        self._require_the_run()
         command = session.start_command(self.variables["ansible_python_interpreter"])
         if self._can_keep_a_session():
             user = self.get_become_option("become_user") if self._connection.become else ""
             kept = session.Session(self.run_file(f"session-{self.variables['inventory_hostname']}-{user}"))
             if (answer := kept.ask(request, id)) is None:  # the first task, or the first after a reboot
+                self._require_the_run()
                 answer = kept.begin(self._ssh(command), self._opening() + request, id)
             if answer is not None:
                 return answer
+            self._require_the_run()
         done = self._low_level_execute_command(command, in_data=self._opening() + request)
         return session.answer_among(done["stdout"].splitlines(keepends=True), id) or str(done["stderr"])
+
+    def _require_the_run(self) -> None:
+        """A worker outlives a run that is killed, and must not take the end of its session for a reboot."""
+        if os.getppid() != self._playbook:
+            raise Failure("The run has ended.")
 
     def _can_keep_a_session(self) -> bool:
         """Not where Ansible must answer a prompt, nor for another host, whose session may be waiting for this task."""
