@@ -73,7 +73,8 @@ class Action(ActionBase):
         command = session.start_command(self.variables["ansible_python_interpreter"])
         if self._can_keep_a_session():
             user = self.get_become_option("become_user") if self._connection.become else ""
-            kept = session.Session(self.run_file(f"session-{self.variables['inventory_hostname']}-{user}"))
+            folder = self.run_file(f"session-{self.variables['inventory_hostname']}-{user}")
+            kept = session.Session(folder, self._playbook)
             if (answer := kept.ask(request, id)) is None:  # the first task, or the first after a reboot
                 self._require_the_run()
                 answer = kept.begin(self._ssh(command), self._opening() + request, id)

@@ -45,8 +45,9 @@ def answer_among(lines: Iterable[str], id: str) -> str | None:
 
 
 class Session:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, playbook: int) -> None:
+        """`playbook` is the process with which the session ends."""
+        self._folder, self._playbook = folder, playbook
         self._requests, self._answers, self._log = (folder / name for name in ("requests", "answers", "log"))
 
     def ask(self, request: bytes, id: str) -> str | None:
@@ -69,7 +70,7 @@ class Session:
             os.mkfifo(pipe)
         # Open both ways, so that ssh sees no end while no task has the other one.
         with self._requests.open("r+b", 0) as stdin, self._answers.open("r+b", 0) as stdout, self._log.open("w") as log:
-            command: list[str | bytes] = ["sh", "-c", _FOR_THE_RUN, str(os.getppid()), *ssh]
+            command: list[str | bytes] = ["sh", "-c", _FOR_THE_RUN, str(self._playbook), *ssh]
             process = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=log, start_new_session=True)
         if (answer := self.ask(request, id)) is None and process.wait() == _SSH_FAILED:
             cause = self._log.read_text(errors="replace").strip()

@@ -47,10 +47,9 @@ def opening(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def kept(tmp_path, monkeypatch):
+def kept(tmp_path):
     with subprocess.Popen(["sleep", "600"]) as run:
-        monkeypatch.setattr("os.getppid", lambda: run.pid)
-        (kept := session.Session(tmp_path / "session")).run = run
+        (kept := session.Session(tmp_path / "session", run.pid)).run = run
         yield kept
         run.kill()
 
