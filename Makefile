@@ -18,7 +18,7 @@ test: .venv ## Lint, unit tests and one small lab
 	pytest tests/scenarios/test_small.py
 
 test-long: .venv cloud-packages ## Faults, Ranger's policies, restore, failover, and the openstack provider
-	@scripts/install-system-packages chromium libnss-wrapper tinyproxy-bin
+	@scripts/install-system-packages chromium
 	pytest --numprocesses 2 --dist loadgroup -m "not release" tests/policies tests/scenarios/long
 
 test-release: .venv cloud-packages ## All that takes too long for every change. docs/extending.md lists it
